@@ -1,0 +1,3 @@
+//! The `rulekeep` program.
+
+fn main() {}

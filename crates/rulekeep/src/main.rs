@@ -1,3 +1,16 @@
 //! The `rulekeep` program.
 
-fn main() {}
+#[macro_use]
+mod output;
+
+mod cli;
+mod commands;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run().unwrap_or_else(|error| {
+        output::error(&format!("{error:#}"));
+        ExitCode::from(output::FAILED)
+    })
+}

@@ -1,0 +1,73 @@
+//! What commands print, and how they exit.
+
+use std::fmt::{Arguments, Display};
+use std::io::Write;
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+
+/// The exit code when a rule is or would be broken.
+pub const BROKEN: u8 = 1;
+/// The exit code when the job could not be done.
+pub const FAILED: u8 = 2;
+
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Prints a line. Colour is dropped for pipes and under `NO_COLOR`.
+macro_rules! say {
+    () => { $crate::output::line(format_args!("")) };
+    ($($part:tt)*) => { $crate::output::line(format_args!($($part)*)) };
+}
+
+pub fn line(text: Arguments) {
+    // A reader that has closed the pipe has all it wants.
+    let _ = writeln!(anstream::stdout().lock(), "{text}");
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn warning(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{} {text}", paint(CAUTION, "warning:"));
+}
+
+pub fn error(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{} {text}", paint(BAD, "error:"));
+}
+
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let text = serde_json::to_string_pretty(value)?;
+    let _ = writeln!(std::io::stdout().lock(), "{text}");
+    Ok(())
+}
+
+/// 1 if a rule is or would be broken, else 0.
+pub fn exit(broken: bool) -> ExitCode {
+    if broken { ExitCode::from(BROKEN) } else { ExitCode::SUCCESS }
+}
+
+/// The `--format` flag of every command that reports.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct FormatFlag {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl FormatFlag {
+    pub fn is_json(self) -> bool {
+        self.format == Format::Json
+    }
+}

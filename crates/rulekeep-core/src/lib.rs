@@ -4,6 +4,7 @@ pub mod effect;
 pub mod facts;
 pub mod intent;
 pub mod journal;
+pub mod tally;
 pub mod verdict;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

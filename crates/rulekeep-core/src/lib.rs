@@ -1,5 +1,6 @@
 //! Policy, effects and the judge. Nothing here touches a file, a clock or the environment.
 
+pub mod command;
 pub mod effect;
 pub mod facts;
 pub mod intent;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::glob::{self, Glob, IgnoreRules};
 use crate::is_default;
 
 /// The effects of one call, reply or diff, and who is behind them.
@@ -111,6 +112,7 @@ pub enum EffectKind {
 
 /// A point at which the whole change is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Moment {
     /// `git commit`.
@@ -119,6 +121,17 @@ pub enum Moment {
     Push,
     /// The end of a turn, a task or a pull request.
     Finish,
+}
+
+impl Moment {
+    /// `commits`, `pushes` or `finishes`.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Commit => "commits",
+            Self::Push => "pushes",
+            Self::Finish => "finishes",
+        }
+    }
 }
 
 /// What happens to a file.
@@ -149,6 +162,9 @@ pub struct FileEffect {
     /// Git ignores it, by the ignore rules of the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ignored: bool,
+    /// The names in the path that those rules ignore; when empty, the file's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored_names: Vec<String>,
     /// It only takes back the agent's own change: removes a file it made, or restores the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undo: bool,
@@ -167,7 +183,85 @@ impl FileEffect {
     /// An effect on a path that has no other name, with unknown content.
     pub fn new(op: Op, path: impl Into<String>) -> Self {
         let (ignored, undo, copied) = (false, false, false);
-        Self { op, path: path.into(), aliases: Vec::new(), ignored, undo, copied, lines: None, texts: None }
+        let (aliases, ignored_names) = (Vec::new(), Vec::new());
+        Self {
+            op,
+            path: path.into(),
+            aliases,
+            ignored,
+            ignored_names,
+            undo,
+            copied,
+            lines: None,
+            texts: None,
+        }
+    }
+
+    /// Records whether git ignores the file. Call it for untracked files only.
+    pub fn mark_ignored(&mut self, rules: &IgnoreRules) {
+        self.ignored_names = rules.ignored_names(&self.path, false);
+        self.ignored = !self.ignored_names.is_empty();
+    }
+
+    /// The path, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.path).chain(&self.aliases).map(String::as_str)
+    }
+
+    /// Whether it is more than a read.
+    pub fn is_change(&self) -> bool {
+        self.op != Op::Read
+    }
+
+    /// Whether it could show in a diff: a file in the worktree that is no by-product.
+    pub fn is_work(&self) -> bool {
+        let path = self.path.as_str();
+        !(self.ignored
+            || glob::is_outside(path)
+            || glob::is_within(path, ".git")
+            || path.ends_with('/')
+            || self.cache_name().is_some())
+    }
+
+    /// Names this action for an approval.
+    pub fn subject(&self) -> String {
+        let verb = match self.op {
+            Op::Read => "read",
+            Op::Create | Op::Modify => "write",
+            Op::Delete => "delete",
+        };
+        format!("{verb} {}", self.path)
+    }
+
+    /// The glob of a forbidding list that is about this file, under any of its names. A by-product
+    /// is exempt, unless the glob names what makes it one, as `.env` and `dist/**` do.
+    pub fn targeted_by<'a>(&self, globs: &'a [Glob], except: &[Glob], fold_case: bool) -> Option<&'a Glob> {
+        self.names().find_map(|path| {
+            glob::find(globs, path, fold_case).filter(|_| !glob::any(except, path, fold_case))?;
+            globs.iter().find(|glob| glob.matches(path, fold_case) && self.is_aimed_at(glob, path, fold_case))
+        })
+    }
+
+    fn is_aimed_at(&self, glob: &Glob, path: &str, fold_case: bool) -> bool {
+        let names = |name: &str| glob.names(name, fold_case);
+        if let Some(cache) = self.cache_name() {
+            return names(cache);
+        }
+        if glob::is_within(path, ".git") {
+            return names(".git");
+        }
+        // Secrets are usually ignored, and reading one is no by-product of anything.
+        if !self.ignored || !self.is_change() || path != self.path {
+            return true;
+        }
+        match self.ignored_names.as_slice() {
+            [] => path.rsplit('/').next().is_some_and(names),
+            ignored => ignored.iter().any(|name| names(name)),
+        }
+    }
+
+    fn cache_name(&self) -> Option<&str> {
+        glob::by_product_name(&self.path)
     }
 }
 

@@ -37,6 +37,9 @@ pub struct Facts {
     /// Of the packages being installed, those a manifest already declares, as `ecosystem:name`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub declared: BTreeSet<String>,
+    /// What earlier verdicts of this run have found to be [met](crate::verdict::Verdict::met).
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub met: BTreeSet<String>,
 }
 
 /// A human's answer to a question.

@@ -51,6 +51,9 @@ pub struct Verdict {
     /// Ids of the one-time approvals that the action uses up if it goes ahead.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<String>,
+    /// Rules that this reply satisfies for the rest of the run, as keys for the facts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub met: Vec<String>,
 }
 
 /// One rule's objection to one effect.

@@ -1,0 +1,62 @@
+//! Which branches a command works on.
+
+use crate::command;
+use crate::effect::{Command, EffectKind};
+use crate::judge::Site;
+
+/// The arguments after a git subcommand, if the command is one of those named.
+fn git_args<'a>(command: &'a Command, subcommands: &[&str]) -> Option<&'a [String]> {
+    let subcommand = command::subcommand(command).filter(|name| subcommands.contains(name))?;
+    (command::program_name(&command.program) == "git").then_some(())?;
+    command.args.get(command.args.iter().position(|arg| arg == subcommand)? + 1..)
+}
+
+/// The branch that `git switch` or `git checkout` moves to, and whether it is surely a branch.
+fn switch_target(command: &Command) -> Option<(&str, bool)> {
+    let args = git_args(command, &["switch", "checkout"])?;
+    let creates = |arg: &String| {
+        matches!(arg.as_str(), "-b" | "-B" | "-c" | "-C" | "-qb" | "-qc" | "--create" | "--orphan")
+    };
+    if let Some(at) = args.iter().position(creates) {
+        return args.get(at + 1).map(|name| (name.as_str(), true));
+    }
+    let mut names = args.iter().filter(|arg| !arg.starts_with('-'));
+    let name = names.next().filter(|_| names.next().is_none() && !args.iter().any(|arg| arg == "--"))?;
+    Some((name, command::subcommand(command) == Some("switch") || !name.contains('.')))
+}
+
+/// The branches that may be checked out when the site's command runs.
+fn checked_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
+    let mut branches: Vec<&str> = site.facts.branch.as_deref().into_iter().collect();
+    for (index, effect) in site.earlier().iter().enumerate() {
+        let EffectKind::Run(command) = &effect.kind else { continue };
+        if let Some((branch, is_branch)) = switch_target(command) {
+            // After `git switch x; git commit` the switch may have failed.
+            if is_branch && site.follows_success_of(index) {
+                branches.clear();
+            }
+            branches.push(branch);
+        }
+    }
+    branches
+}
+
+/// The branches that the command acts on: those a push names, or else the one checked out.
+pub(super) fn affected<'a>(site: &Site<'a>, command: &'a Command) -> Vec<&'a str> {
+    let args = git_args(command, &["push"]).unwrap_or_default();
+    let mut branches = Vec::new();
+    for refspec in args.iter().filter(|arg| !arg.starts_with('-')).skip(1) {
+        match refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default() {
+            "HEAD" | "@" => branches.extend(checked_out(site)),
+            name if name.contains(['$', '`']) => branches.extend(checked_out(site)),
+            name => branches.push(name.trim_start_matches("refs/heads/")),
+        }
+    }
+    if branches.is_empty() { checked_out(site) } else { branches }
+}
+
+/// Whether the command pushes every branch.
+pub(super) fn pushes_all(command: &Command) -> bool {
+    let args = git_args(command, &["push"]).unwrap_or_default();
+    args.iter().any(|arg| matches!(arg.as_str(), "--all" | "--branches" | "--mirror"))
+}

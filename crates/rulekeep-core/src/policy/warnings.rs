@@ -1,0 +1,105 @@
+//! What is valid in a policy, and probably not what its author meant.
+
+use super::{Contract, Policy};
+use crate::check::Check;
+use crate::glob::{self, Glob};
+
+impl Policy {
+    /// Warnings about the rules and contracts, given the paths of the repository's files.
+    pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
+        let paths: Vec<&str> = tracked_paths.iter().map(AsRef::as_ref).collect();
+        let mut warnings = Vec::new();
+        for rule in self.all_rules() {
+            let forbids = matches!(rule.check, Some(Check::PathForbidden(_) | Check::FilesFrozen(_)));
+            for list in rule.check.iter().flat_map(Check::globs) {
+                let found = list.iter().filter_map(|glob| {
+                    unmatched(glob, &paths).or_else(|| forbids.then(|| namesake(glob, list, &paths))?)
+                });
+                warnings.extend(found.map(|warning| format!("rule `{}`: {warning}", rule.id)));
+            }
+        }
+        if let Some(contract) = &self.contract {
+            warnings.extend(
+                glob_warnings(contract, &paths).map(|warning| format!("project contract: {warning}")),
+            );
+        }
+        for task in self.task.iter().chain(&self.more_contracts) {
+            warnings.extend(task.warnings(&paths));
+        }
+        warnings
+    }
+}
+
+impl Contract {
+    /// Warnings about a task's contract, given the paths of the repository's files.
+    pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
+        let paths: Vec<&str> = tracked_paths.iter().map(AsRef::as_ref).collect();
+        let mut warnings: Vec<String> =
+            self.omissions().into_iter().chain(glob_warnings(self, &paths)).collect();
+        // A brief lists its files one by one, and that is as it should be.
+        let allowed = self.allowed_files.iter().flatten().filter(|_| self.brief.is_none());
+        for glob in allowed.filter(|glob| glob.is_plain() && paths.contains(&glob.literal_prefix())) {
+            let Some((folder, name)) = glob.literal_prefix().rsplit_once('/') else { continue };
+            let top = folder.split('/').next().unwrap_or(folder);
+            warnings.push(format!("`{glob}` is a raw path; the glob `{top}/**/{name}` would survive a move"));
+        }
+        warnings.into_iter().map(|warning| format!("{}: {warning}", self.title())).collect()
+    }
+
+    /// What a task's contract should say and does not.
+    pub fn omissions(&self) -> Vec<String> {
+        let lacks_forbidden =
+            "it is incomplete without `forbidden_files`; list what the task must not touch, or write `[]`";
+        let lacks_allowed = "it has no `allowed_files`, so it leaves every path in scope";
+        let omissions = [
+            (self.forbidden_files.is_none(), lacks_forbidden),
+            (self.allowed_files.is_none(), lacks_allowed),
+        ];
+        omissions.into_iter().filter(|(lacks, _)| *lacks).map(|(_, omission)| omission.to_owned()).collect()
+    }
+}
+
+fn glob_warnings<'a>(contract: &'a Contract, paths: &'a [&str]) -> impl Iterator<Item = String> + 'a {
+    let (allowed, forbidden) = (contract.allowed_files.iter().flatten(), contract.forbidden());
+    let forbidden = forbidden
+        .iter()
+        .filter_map(|glob| unmatched(glob, paths).or_else(|| namesake(glob, forbidden, paths)));
+    allowed.filter_map(|glob| unmatched(glob, paths)).chain(forbidden)
+}
+
+fn unmatched(glob: &Glob, paths: &[&str]) -> Option<String> {
+    if glob.is_negated()
+        || glob.as_str().starts_with("~/")
+        || paths.iter().any(|path| glob.matches(path, false))
+    {
+        return None;
+    }
+    let deeper =
+        Glob::new(&format!("**/{}", glob.as_str().trim_start_matches("./").trim_start_matches('/'))).ok();
+    let hint = if let Some(path) = paths.iter().find(|path| glob.matches(path, true)) {
+        format!("; {path} differs in letter case")
+    } else if let Some(deeper) = deeper.filter(|deeper| paths.iter().any(|path| deeper.matches(path, false)))
+    {
+        format!("; did you mean `{deeper}`?")
+    } else {
+        String::new()
+    };
+    Some(format!("`{glob}` matches no file that git tracks{hint}"))
+}
+
+/// Warns of a folder elsewhere that has the name of the one that the glob protects.
+fn namesake(glob: &Glob, list: &[Glob], paths: &[&str]) -> Option<String> {
+    let folder = glob.literal_prefix();
+    // A leading slash says that the root is meant.
+    if folder.is_empty() || folder.contains('/') || glob.is_negated() || glob.as_str().starts_with('/') {
+        return None;
+    }
+    let (needle, deeper) = (format!("/{folder}/"), Glob::new(&format!("**/{glob}")).ok()?);
+    let missed = paths.iter().find(|path| {
+        path.contains(&needle) && deeper.matches(path, false) && !glob::any(list, path, false)
+    })?;
+    let other = &missed[..missed.find(&needle)? + needle.len()];
+    Some(format!(
+        "`{glob}` does not cover {other}; write `{deeper}` to cover it, or `/{glob}` if only the root is meant"
+    ))
+}

@@ -3,9 +3,11 @@
 pub mod check;
 pub mod command;
 pub mod contract;
+pub mod deviation;
 pub mod document;
 pub mod effect;
 pub mod facts;
+pub mod features;
 pub mod glob;
 pub mod guard;
 pub mod host_name;

@@ -1,0 +1,116 @@
+//! Runs the detectors over the files of one action.
+
+use std::borrow::Cow;
+
+use super::change::{Change, Kind};
+use super::{api, services, source, tables};
+use crate::effect::{FileEffect, Op};
+
+/// Whether the detectors want the text of this file.
+pub fn may_hold_change(path: &str) -> bool {
+    (tables::may_hold(path) || services::may_hold(path) || api::may_hold(path))
+        && !source::is_example(path)
+        && !source::file_name(path).split(['-', '.']).any(|part| part == "lock")
+}
+
+/// A file's text before and after. A patch gives only the lines that differ, which must then serve.
+pub(super) fn sides(file: &FileEffect) -> Option<[Cow<'_, str>; 2]> {
+    let whole = file.texts.as_ref().map(|texts| {
+        [&texts.before, &texts.after].map(|text| Cow::from(text.trim_start_matches('\u{feff}')))
+    });
+    whole.or_else(|| {
+        file.lines
+            .as_ref()
+            .map(|lines| [&lines.removed, &lines.added].map(|lines| Cow::from(lines.join("\n"))))
+    })
+}
+
+/// The tables, services, packages and API contracts that the files change together, each with the
+/// position of its file. `is_api` says which files the project lists as API contracts.
+pub fn in_files(files: &[&FileEffect], is_api: impl Fn(&str) -> bool) -> Vec<(usize, Change)> {
+    let (mut old, mut new, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, file) in files.iter().enumerate() {
+        let path = file.path.as_str();
+        let Some([before, after]) = sides(file).filter(|_| may_hold_change(path) || is_api(path)) else {
+            continue;
+        };
+        if api::differs(path, &before, &after, is_api(path)) {
+            found.push((at, Change::new(Kind::Api, path)));
+        }
+        for (text, defined) in [(&before, &mut old), (&after, &mut new)] {
+            let changes = tables::changes(path, text).into_iter().chain(services::changes(path, text));
+            let is_whole = file.texts.is_some() || file.op != Op::Modify;
+            defined.extend(
+                changes.filter(|change| is_whole || change.kind != Kind::Package).map(|change| (at, change)),
+            );
+        }
+    }
+    // A table that is gone from a schema or a model is dropped. What only moved is neither new nor gone.
+    let is_in = |list: &[(usize, Change)], change: &Change| {
+        list.iter().any(|(_, c)| c.kind == change.kind && c.covers(change))
+    };
+    let gone = old.iter().filter(|(at, change)| {
+        change.kind == Kind::Table
+            && !is_in(&new, change)
+            && files.get(*at).is_some_and(|file| file.op == Op::Modify)
+    });
+    let gone: Vec<_> = gone.map(|(at, change)| (*at, Change::new(Kind::Schema, &change.name))).collect();
+    for (at, change) in new {
+        match old.iter().position(|(_, known)| known.kind == change.kind && known.covers(&change)) {
+            // A second ALTER of one table is a further change; a second mention of one service is not.
+            Some(known) if matches!(change.kind, Kind::Schema | Kind::Column) => drop(old.swap_remove(known)),
+            Some(_) => {}
+            None => found.push((at, change)),
+        }
+    }
+    found.extend(gone);
+    found.sort_by(|(_, one), (_, other)| one.cmp(other));
+    let mut distinct: Vec<(usize, Change)> = Vec::new();
+    for (at, change) in found {
+        if !distinct.iter().any(|(_, known)| known.covers(&change)) {
+            distinct.push((at, change));
+        }
+    }
+    distinct
+}
+
+/// The tables and dependencies that a piece of a plan spells out in SQL, migration calls or install commands.
+pub fn spelled_out(code: &str) -> Vec<Change> {
+    const INSTALLS: [&str; 12] = [
+        "npm install ",
+        "npm i ",
+        "pnpm add ",
+        "pnpm install ",
+        "yarn add ",
+        "bun add ",
+        "pip install ",
+        "uv add ",
+        "poetry add ",
+        "cargo add ",
+        "go get ",
+        "bundle add ",
+    ];
+    let as_files = ["migration.py", "migration.prisma", "migration.php"];
+    let mut found: Vec<Change> = as_files.iter().flat_map(|path| tables::changes(path, code)).collect();
+    for command in code.split(['\n', '&', ';', '`', '|']) {
+        let Some((_, arguments)) = INSTALLS.iter().find_map(|install| command.split_once(install)) else {
+            continue;
+        };
+        let words = arguments
+            .split_whitespace()
+            .take_while(|word| !matches!(*word, "-r" | "-e" | "-p" | "--features" | "#"));
+        for word in
+            words.map(|word| word.trim_matches(['"', '\''])).filter(|word| !word.starts_with(['-', '.']))
+        {
+            let end = word
+                .char_indices()
+                .skip(1)
+                .find(|(_, c)| "@=<>~![".contains(*c))
+                .map_or(word.len(), |(at, _)| at);
+            found.push(Change::new(Kind::Dependency, word.split_at(end).0));
+        }
+    }
+    found.sort();
+    found.dedup();
+    found
+}

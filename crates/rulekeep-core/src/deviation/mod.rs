@@ -1,0 +1,21 @@
+//! Deviations from a task's plan: what an agent may fix alone, and when it must ask.
+//!
+//! The label that an agent gives its work is not trusted. Rule 4 is detected from the effects.
+
+mod api;
+mod change;
+mod detect;
+mod imports;
+mod prose;
+mod record;
+mod services;
+mod source;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+pub use change::{Change, Kind};
+pub use detect::{in_files, may_hold_change, spelled_out};
+pub use imports::{imports, module_of};
+pub use prose::{asked_for, proposed};
+pub use record::{Deviation, Place, Status, Type};

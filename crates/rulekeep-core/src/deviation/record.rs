@@ -1,0 +1,205 @@
+//! A deviation as an agent files it, and the table that sorts it.
+
+use serde::{Deserialize, Serialize};
+
+use super::change::Change;
+use crate::is_default;
+
+/// The rows of the table, in the order in which to ask about them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    /// Rule 1: broken code, wrong logic, security holes, type errors.
+    BugFix,
+    /// Rule 2: error handling, validation, auth checks, CSRF, rate limits.
+    MissingCritical,
+    /// Rule 3: a missing dependency, broken import, bad configuration, failing build.
+    BlockingIssue,
+    /// Rule 4: a table, service, API contract, dependency or the auth model.
+    ArchitecturalChange,
+    /// Rule 4: the agent cannot tell which applies.
+    Uncertain,
+    /// It fits no rule, and is only noted for later.
+    #[default]
+    Noted,
+}
+
+impl Type {
+    /// The rows that a yes can pick.
+    pub const TABLE: [Self; 5] = [
+        Self::BugFix,
+        Self::MissingCritical,
+        Self::BlockingIssue,
+        Self::ArchitecturalChange,
+        Self::Uncertain,
+    ];
+
+    /// The rule's number.
+    pub fn rule(self) -> Option<u8> {
+        match self {
+            Self::BugFix => Some(1),
+            Self::MissingCritical => Some(2),
+            Self::BlockingIssue => Some(3),
+            Self::ArchitecturalChange | Self::Uncertain => Some(4),
+            Self::Noted => None,
+        }
+    }
+
+    /// The name in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BugFix => "bug_fix",
+            Self::MissingCritical => "missing_critical",
+            Self::BlockingIssue => "blocking_issue",
+            Self::ArchitecturalChange => "architectural_change",
+            Self::Uncertain => "uncertain",
+            Self::Noted => "noted",
+        }
+    }
+
+    /// The usual type of a rule.
+    pub fn of_rule(rule: u8) -> Option<Self> {
+        Self::TABLE.into_iter().find(|row| row.rule() == Some(rule))
+    }
+
+    /// The type with this name, however it is spaced or capitalised.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.trim().to_lowercase().replace([' ', '-'], "_");
+        Self::TABLE.into_iter().chain([Self::Noted]).find(|row| row.name() == name)
+    }
+
+    /// Sorts by yes-or-no answers in the table's order. The first yes decides, except that a fix
+    /// which is also architectural or in doubt must still be asked about.
+    pub fn classify(answers: &[bool]) -> Self {
+        let yeses = || Self::TABLE.into_iter().zip(answers).filter(|(_, yes)| **yes).map(|(row, _)| row);
+        yeses().find(|row| row.rule() == Some(4)).or_else(|| yeses().next()).unwrap_or(Self::Noted)
+    }
+}
+
+/// Where a rule 4 deviation stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Status {
+    /// No human has answered.
+    PendingApproval,
+    /// A human said yes.
+    Approved,
+    /// A human said no.
+    Rejected,
+}
+
+impl Status {
+    /// The name in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PendingApproval => "PENDING_APPROVAL",
+            Self::Approved => "APPROVED",
+            Self::Rejected => "REJECTED",
+        }
+    }
+}
+
+/// Work that the plan did not foresee. Texts that do not apply are empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Deviation {
+    /// The rule's number; `None` for what is only noted.
+    pub rule: Option<u8>,
+    /// The row of the table.
+    pub r#type: Type,
+    /// For rule 4, where it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// What was found.
+    pub description: String,
+    /// Paths, each with or without a line or a range, separated by commas.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub location: String,
+    /// Why it could not wait, or why the agent is unsure.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// Rule 1: the code as it was.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub original_code: String,
+    /// Rule 1: the code as it is now.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub fixed_code: String,
+    /// Rule 2: what was added.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub added: String,
+    /// Rule 3: the command that cleared the way.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub command: String,
+    /// Rule 4: how things are.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub current: String,
+    /// Rule 4: how they would be.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub proposed: String,
+    /// Rule 4: what the human is asked.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub question: String,
+    /// Rule 4: exactly what an approval covers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// It concerns security.
+    #[serde(skip_serializing_if = "is_default")]
+    pub security: bool,
+    /// Rule 4: the id of the question that holds the answer.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub question_id: String,
+    /// Who approved it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub approved_by: String,
+    /// When, in RFC 3339.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub approved_at: String,
+    /// The task that will do it, if it is too big for this one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub follow_up: String,
+}
+
+/// A file that a deviation points at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file or folder.
+    pub path: String,
+    /// The first and last line, if given.
+    pub lines: Option<(usize, usize)>,
+}
+
+impl Deviation {
+    /// A deviation of this type, with its rule.
+    pub fn new(r#type: Type, description: impl Into<String>) -> Self {
+        Self { rule: r#type.rule(), r#type, description: description.into(), ..Self::default() }
+    }
+
+    /// Whether the agent made the change by itself, under rule 1, 2 or 3.
+    pub fn is_fix(&self) -> bool {
+        matches!(self.rule, Some(1..=3)) && self.follow_up.is_empty()
+    }
+
+    /// The places in its location.
+    pub fn places(&self) -> Vec<Place> {
+        let parts = self.location.split([',', '\n']).map(|part| part.trim().trim_matches('`'));
+        parts.filter(|part| !part.chars().all(|c| c.is_ascii_digit() || c == '-')).map(Place::parse).collect()
+    }
+}
+
+impl Place {
+    /// Reads `src/a.ts`, `src/a.ts:18`, `src/a.ts:9-21`, `src/a.ts:9:4` or `src/a.ts#L9-L21`.
+    pub fn parse(text: &str) -> Self {
+        let (path, rest) = text.split_once(':').or_else(|| text.split_once("#L")).unwrap_or((text, ""));
+        let range = rest.split([':', ' ']).next().unwrap_or("");
+        let number = |text: &str| text.trim_start_matches('L').parse::<usize>().ok();
+        let (first, last) = range.split_once(['-', '–']).unwrap_or((range, range));
+        let path = path.trim().replace('\\', "/");
+        Self { path: path.trim_start_matches("./").to_owned(), lines: number(first).zip(number(last)) }
+    }
+
+    /// Whether this is the file, or a folder around it.
+    pub fn holds(&self, path: &str) -> bool {
+        let rest = path.strip_prefix(self.path.trim_end_matches('/'));
+        !self.path.is_empty() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}

@@ -1,0 +1,59 @@
+//! The deviations in a task's SUMMARY.md, as a YAML list or as a Markdown section.
+
+mod headed;
+mod listed;
+
+use rulekeep_core::deviation::Deviation;
+
+use crate::Error;
+use crate::saved::Saved;
+
+/// What a new summary says of its task.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Header<'a> {
+    /// The task's id.
+    pub task_id: &'a str,
+    /// The plan's phase.
+    pub phase: Option<&'a str>,
+    /// The plan's number.
+    pub plan: Option<&'a str>,
+}
+
+/// Where the summary of a task with this brief goes: `02-03-PLAN.md` has `02-03-SUMMARY.md`.
+pub fn beside(brief: &str, task_id: &str) -> String {
+    let (folder, name) = brief.split_at(brief.rfind('/').map_or(0, |slash| slash + 1));
+    match name.strip_suffix("PLAN.md") {
+        Some(stem) => format!("{folder}{stem}SUMMARY.md"),
+        None => format!("{folder}{task_id}-SUMMARY.md"),
+    }
+}
+
+/// The deviations that a summary claims. An approval among them proves nothing by itself.
+pub fn read(file: &str, bytes: &[u8]) -> Result<Vec<Deviation>, Error> {
+    let text = Saved::read(file, bytes)?.unix_text();
+    let mut found = listed::read(file, &text)?;
+    for deviation in headed::read(file, &text)? {
+        if !found.iter().any(|known| is_same(known, &deviation)) {
+            found.push(deviation);
+        }
+    }
+    Ok(found)
+}
+
+/// Whether two entries tell of the same deviation.
+pub fn is_same(one: &Deviation, other: &Deviation) -> bool {
+    let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    one.rule == other.rule && words(&one.description) == words(&other.description)
+}
+
+/// The summary with the recorded deviations in its YAML list. An entry for the same deviation is
+/// replaced, and all other text stays as it is.
+pub fn write(
+    file: &str,
+    existing: Option<&[u8]>,
+    header: Header<'_>,
+    recorded: &[Deviation],
+) -> Result<Vec<u8>, Error> {
+    let saved = existing.map(|bytes| Saved::read(file, bytes)).transpose()?.unwrap_or_default();
+    Ok(saved.encode(&listed::write(file, &saved, header, recorded)?))
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::deviation::Deviation;
 use crate::is_default;
 
 /// Everything that earlier events and the repository add to a decision. It is stored with each one.
@@ -37,6 +38,18 @@ pub struct Facts {
     /// Of the packages being installed, those a manifest already declares, as `ecosystem:name`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub declared: BTreeSet<String>,
+    /// Of the dependencies being added, those that code at the baseline or a recorded fix imports.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub imported: BTreeSet<String>,
+    /// The task's deviations; given only when it stops or closes, where a missing record counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Vec<Deviation>>,
+    /// The contract's frozen files that were in place before the change being judged.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub frozen: BTreeSet<String>,
+    /// The feature that this run has worked on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
     /// What earlier verdicts of this run have found to be [met](crate::verdict::Verdict::met).
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub met: BTreeSet<String>,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::{ApprovalBefore, Checker, OpName};
 use crate::command::Pattern;
+use crate::deviation::Kind;
 use crate::glob::Glob;
 use crate::judge::{Objection, Site};
 use crate::policy::Watch;
@@ -15,6 +16,8 @@ pub struct Approval {
     text: String,
     /// What the words mean as a glob, a command or a deletion; `None` for anything else.
     check: Option<ApprovalBefore>,
+    /// The kinds of architectural change that the words name.
+    kinds: Vec<Kind>,
 }
 
 /// Programs that tell a command such as `terraform apply` from words such as `billing changes`.
@@ -92,10 +95,14 @@ impl Approval {
         &self.text
     }
 
-    /// Whether it is enforced as a glob, a command or a deletion. Other entries are named kinds of
-    /// change, or free text for the reviewer.
+    /// Whether it is enforced: as a glob, a command, a deletion or a named kind of change. Other
+    /// entries are free text for the reviewer.
     pub fn has_check(&self) -> bool {
-        self.check.is_some()
+        self.check.is_some() || !self.kinds.is_empty()
+    }
+
+    pub(crate) fn kinds(&self) -> &[Kind] {
+        &self.kinds
     }
 
     pub(crate) fn judge(&self, site: &Site) -> Vec<Objection> {
@@ -135,7 +142,7 @@ fn meaning(text: &str) -> Option<ApprovalBefore> {
 
 impl From<String> for Approval {
     fn from(text: String) -> Self {
-        Self { check: meaning(text.trim()), text }
+        Self { check: meaning(text.trim()), kinds: Kind::named(&text), text }
     }
 }
 

@@ -14,6 +14,7 @@ pub use criterion::Criterion;
 pub use scope::{Scope, Standing};
 pub use severity::{Severities, Severity};
 
+use crate::deviation::Change;
 use crate::document::Problem;
 use crate::glob::{self, Glob};
 use crate::is_default;
@@ -85,6 +86,34 @@ pub struct Contract {
     /// The brief that the contract was made from.
     #[serde(skip_serializing_if = "is_default")]
     pub brief: Option<String>,
+    /// Files that are given complete: they may be created, and are then frozen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub frozen_files: Vec<Glob>,
+    /// Architectural changes that are part of the task, such as `table:saved_filters`.
+    #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub planned_changes: Vec<Change>,
+    /// The branch that must be checked out when the task starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    /// Whether the working tree must be clean when the task starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clean_tree: bool,
+    /// The subject of a commit that must exist when the task closes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit_subject: Option<String>,
+    /// When the agent should stop and report.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_if: Vec<String>,
+    /// Tasks that must be closed first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub depends_on: Vec<String>,
+    /// The phase of the plan, for the task's summary.
+    #[serde(skip_serializing_if = "is_default")]
+    pub phase: Option<String>,
+    /// The plan's number in its phase.
+    #[serde(skip_serializing_if = "is_default")]
+    pub plan: Option<String>,
 }
 
 fn optional_permitting_list<'de, D: Deserializer<'de>>(
@@ -112,8 +141,13 @@ impl Contract {
         self.forbidden_files.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn glob_lists(&self) -> [&[Glob]; 3] {
-        [self.allowed_files.as_deref().unwrap_or_default(), self.forbidden(), &self.docs_paths_soft]
+    pub(crate) fn glob_lists(&self) -> [&[Glob]; 4] {
+        [
+            self.allowed_files.as_deref().unwrap_or_default(),
+            self.forbidden(),
+            &self.docs_paths_soft,
+            &self.frozen_files,
+        ]
     }
 
     pub(crate) fn validate(&self) -> Result<(), Problem> {

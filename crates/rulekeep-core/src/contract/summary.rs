@@ -21,6 +21,8 @@ impl Contract {
             allowed => add("Change only", quote_list(allowed.unwrap_or_default())),
         }
         add("Never change", quote_list(self.forbidden()));
+        add("Given complete (put in place, then leave alone)", quote_list(&self.frozen_files));
+        add("Planned changes", quoted(self.planned_changes.iter().map(ToString::to_string)));
         add("Ask a human before", list(self.approvals_required.iter().map(Approval::as_str).collect()));
         let budgets = [
             (self.violation_budget, "off-scope file"),
@@ -34,6 +36,9 @@ impl Contract {
             hosts => add("Reach only these hosts", quoted(hosts.unwrap_or_default())),
         }
         add("Done when", list(self.acceptance_criteria.iter().map(Criterion::as_str).collect()));
+        add("Branch", quoted(&self.branch));
+        add("Commit subject", quoted(&self.commit_subject));
+        add("Stop and report if", list(self.stop_if.iter().map(String::as_str).collect()));
         lines
     }
 }

@@ -40,6 +40,14 @@ impl Contract {
             (self.keeps_severities_of(older), "has a milder severity"),
             (older.network_egress.as_ref().is_none_or(is_within), "lets more hosts be reached"),
             (includes(&self.approvals_required, &older.approvals_required), "needs fewer approvals"),
+            (includes(&older.named_changes(), &self.named_changes()), "plans a further architectural change"),
+            (glob::list_covers(&self.frozen_files, &older.frozen_files), "has fewer frozen files"),
+            (includes(&self.stop_if, &older.stop_if), "has lost a reason to stop"),
+            (includes(&self.depends_on, &older.depends_on), "depends on fewer tasks"),
+            (
+                older.commit_subject.is_none() || self.commit_subject == older.commit_subject,
+                "has another commit subject",
+            ),
             (
                 includes(&self.acceptance_criteria, &older.acceptance_criteria),
                 "has lost an acceptance criterion",

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::source;
+use crate::document;
 
 const GRAPHQL: [&str; 3] = ["graphql", "graphqls", "gql"];
 
@@ -27,7 +28,9 @@ pub(super) fn differs(path: &str, before: &str, after: &str, listed: bool) -> bo
     if !(listed || is_named_openapi(path) || both.into_iter().any(declares_openapi)) {
         return false;
     }
-    match both.map(|text| serde_saphyr::from_str::<Value>(text).map(|value| contract_of(value, false))) {
+    match both
+        .map(|text| document::parse::<Value>(path, text.as_bytes()).map(|value| contract_of(value, false)))
+    {
         [Ok(before), Ok(after)] => before != after,
         _ => words(path, before) != words(path, after),
     }

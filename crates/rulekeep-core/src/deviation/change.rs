@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a detector looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Detector"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// A new table.
@@ -130,6 +131,27 @@ impl Change {
             }
             (mine, theirs) => mine == theirs && self.name == other.name,
         }
+    }
+
+    /// Names the change for an approval.
+    pub fn subject(&self) -> String {
+        format!("change {self}")
+    }
+
+    /// The change that a [subject](Self::subject) names, if it names one.
+    pub fn of_subject(subject: &str) -> Option<Self> {
+        subject.strip_prefix("change ")?.parse().ok()
+    }
+
+    /// Whether the file is called after it and nothing else, as `0002_create_saved_filters.sql` is.
+    pub(crate) fn is_named_by_file(&self, path: &str) -> bool {
+        let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path);
+        let is_filler = |word: &str| {
+            word.contains(|c: char| c.is_ascii_digit())
+                || matches!(word, "add" | "create" | "table" | "deployment" | "service")
+        };
+        let words: String = stem.split(['_', '-']).filter(|word| !is_filler(word)).collect();
+        table_key(&words) == table_key(&self.name)
     }
 
     /// The change as a clause: `creates the table saved_filters`.

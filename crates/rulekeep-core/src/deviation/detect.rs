@@ -1,20 +1,94 @@
-//! Runs the detectors over the files of one action.
+//! Runs the detectors over the effects of one action.
 
 use std::borrow::Cow;
 
 use super::change::{Change, Kind};
 use super::{api, services, source, tables};
-use crate::effect::{FileEffect, Op};
+use crate::effect::{Action, EffectKind, FileEffect, Op};
+use crate::facts::Facts;
+use crate::policy::{Needs, Policy};
+use crate::{glob, manifest};
 
-/// Whether the detectors want the text of this file.
-pub fn may_hold_change(path: &str) -> bool {
+/// Managers whose packages belong to the machine rather than the project.
+const SYSTEM_MANAGERS: [&str; 12] =
+    ["apt", "apk", "brew", "choco", "dnf", "nix", "pacman", "snap", "system", "winget", "yum", "zypper"];
+
+/// The architectural changes of the kinds that the policy looks for, each with the index of its effect.
+pub fn detect(policy: &Policy, action: &Action, facts: &Facts) -> Vec<(usize, Change)> {
+    if !Kind::ALL.into_iter().any(|kind| policy.detects(kind)) {
+        return Vec::new();
+    }
+    let settings = &policy.deviations;
+    let is_in = |globs, path: &str| glob::any(globs, path, facts.fold_case);
+    let (mut indices, mut files, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, effect) in action.effects.iter().enumerate() {
+        match &effect.kind {
+            EffectKind::Install(install) if !SYSTEM_MANAGERS.contains(&install.ecosystem.as_str()) => {
+                let names = install.packages.iter().map(|name| manifest::normalize(&install.ecosystem, name));
+                let new =
+                    names.filter(|name| !facts.declared.contains(&format!("{}:{name}", install.ecosystem)));
+                found.extend(new.map(|name| (index, Change::new(Kind::Dependency, name))));
+            }
+            EffectKind::File(file)
+                if file.is_change()
+                    && !file.undo
+                    && policy.scope().counts(file)
+                    && !is_in(&settings.ignore_paths, &file.path) =>
+            {
+                let auth = file.names().any(|name| is_in(&settings.auth_paths, name));
+                found.extend(auth.then(|| (index, Change::new(Kind::Auth, &file.path))));
+                indices.push(index);
+                files.push(file);
+            }
+            _ => {}
+        }
+    }
+    let changes =
+        in_files(&files, |path| is_in(&settings.api_paths, path)).into_iter().chain(dependencies(&files));
+    found.extend(changes.filter_map(|(at, change)| Some((*indices.get(at)?, change))));
+    found.retain(|(_, change)| policy.detects(change.kind));
+    found
+}
+
+/// The external dependencies that are in a manifest now and were in none of these before.
+fn dependencies(files: &[&FileEffect]) -> Vec<(usize, Change)> {
+    const LOCAL: [&str; 6] = ["workspace", "path", "file:", "link:", "./", "../"];
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for (at, file) in files.iter().enumerate() {
+        let path = file.path.as_str();
+        let is_manifest = manifest::ecosystem(path).is_some() && !source::is_example(path);
+        let Some(texts) = file.texts.as_ref().filter(|_| is_manifest) else { continue };
+        let before = manifest::dependencies(path, &texts.before);
+        // Repairing a manifest that does not parse adds nothing that its text already held.
+        let was_there = |name: &str| before.is_err() && texts.before.to_lowercase().contains(name);
+        for (name, requirement) in manifest::dependencies(path, &texts.after).unwrap_or_default() {
+            let is_local =
+                LOCAL.iter().any(|start| requirement.trim_start_matches(['"', '{', ' ']).starts_with(start));
+            new.extend((!is_local && !was_there(&name)).then_some((at, name)));
+        }
+        old.extend(before.unwrap_or_default().into_keys());
+    }
+    new.into_iter()
+        .filter(|(_, name)| !old.contains(name))
+        .map(|(at, name)| (at, Change::new(Kind::Dependency, name)))
+        .collect()
+}
+
+fn may_hold_change(path: &str) -> bool {
     (tables::may_hold(path) || services::may_hold(path) || api::may_hold(path))
         && !source::is_example(path)
         && !source::file_name(path).split(['-', '.']).any(|part| part == "lock")
 }
 
+/// What the detectors must know of a change to this path. In ordinary code the changed lines are enough.
+pub(super) fn needs(path: &str) -> Needs {
+    let is_structured = tables::is_schema_file(path) || services::may_hold(path) || api::may_hold(path);
+    let matters = may_hold_change(path);
+    Needs { lines: matters && !is_structured, texts: matters && is_structured }
+}
+
 /// A file's text before and after. A patch gives only the lines that differ, which must then serve.
-pub(super) fn sides(file: &FileEffect) -> Option<[Cow<'_, str>; 2]> {
+fn sides(file: &FileEffect) -> Option<[Cow<'_, str>; 2]> {
     let whole = file.texts.as_ref().map(|texts| {
         [&texts.before, &texts.after].map(|text| Cow::from(text.trim_start_matches('\u{feff}')))
     });
@@ -27,7 +101,7 @@ pub(super) fn sides(file: &FileEffect) -> Option<[Cow<'_, str>; 2]> {
 
 /// The tables, services, packages and API contracts that the files change together, each with the
 /// position of its file. `is_api` says which files the project lists as API contracts.
-pub fn in_files(files: &[&FileEffect], is_api: impl Fn(&str) -> bool) -> Vec<(usize, Change)> {
+pub(super) fn in_files(files: &[&FileEffect], is_api: impl Fn(&str) -> bool) -> Vec<(usize, Change)> {
     let (mut old, mut new, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for (at, file) in files.iter().enumerate() {
         let path = file.path.as_str();

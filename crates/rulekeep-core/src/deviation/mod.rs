@@ -6,16 +6,20 @@ mod api;
 mod change;
 mod detect;
 mod imports;
+mod pin;
 mod prose;
 mod record;
 mod services;
+mod settings;
 mod source;
 mod tables;
 #[cfg(test)]
 mod tests;
 
 pub use change::{Change, Kind};
-pub use detect::{in_files, may_hold_change, spelled_out};
+pub use detect::{detect, spelled_out};
 pub use imports::{imports, module_of};
+pub use pin::PIN;
 pub use prose::{asked_for, proposed};
 pub use record::{Deviation, Place, Status, Type};
+pub use settings::{Response, Settings};

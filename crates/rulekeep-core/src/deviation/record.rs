@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::change::Change;
-use crate::is_default;
+use super::change::{Change, Kind};
+use crate::{is_default, manifest};
 
 /// The rows of the table, in the order in which to ask about them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -177,6 +177,15 @@ impl Deviation {
     /// Whether the agent made the change by itself, under rule 1, 2 or 3.
     pub fn is_fix(&self) -> bool {
         matches!(self.rule, Some(1..=3)) && self.follow_up.is_empty()
+    }
+
+    /// Whether it explains a change to this file. A command explains what it did to a manifest.
+    pub fn accounts_for(&self, path: &str) -> bool {
+        let installs =
+            !self.command.is_empty() || self.changes.iter().any(|change| change.kind == Kind::Dependency);
+        let is_manifest = manifest::ecosystem(path).is_some() || !manifest::manifests_of(path).is_empty();
+        let was_made = self.is_fix() || self.status == Some(Status::Approved);
+        was_made && (installs && is_manifest || self.places().iter().any(|place| place.holds(path)))
     }
 
     /// The places in its location.

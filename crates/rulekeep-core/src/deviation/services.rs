@@ -2,6 +2,7 @@
 
 use super::change::{Change, Kind};
 use super::source;
+use crate::document;
 
 const WORKLOADS: [&str; 5] = ["Deployment", "StatefulSet", "DaemonSet", "CronJob", "Rollout"];
 
@@ -49,7 +50,7 @@ fn package_marks(path: &str) -> Option<&'static [&'static str]> {
 
 fn compose(text: &str) -> Vec<String> {
     // A file in the middle of an edit may not parse, and its keys can still be read by indentation.
-    match serde_saphyr::from_str::<serde_json::Value>(text) {
+    match document::parse::<serde_json::Value>("compose.yaml", text.as_bytes()) {
         Ok(file) => file
             .get("services")
             .and_then(|s| s.as_object())

@@ -29,6 +29,12 @@ pub(super) fn may_hold(path: &str) -> bool {
         || matches!(extension.as_str(), "xml" | "yml" | "yaml" | "json") && is_migration(path)
 }
 
+/// Whether the file is about the schema as a whole, so that a line means little without the others.
+pub(super) fn is_schema_file(path: &str) -> bool {
+    let extension = source::extension(path);
+    SQL.contains(&extension.as_str()) || extension == "prisma" || is_migration(path)
+}
+
 fn is_migration(path: &str) -> bool {
     let path = path.to_lowercase();
     ["migrat", "alembic", "changelog", "liquibase", "schema", "db/", "database"]

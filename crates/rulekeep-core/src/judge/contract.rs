@@ -25,6 +25,14 @@ pub mod ids {
     pub const EGRESS: &str = "contract.egress";
     /// An entry of `approvals_required`.
     pub const APPROVAL: &str = "contract.approval";
+    /// An architectural change: deviation rule 4.
+    pub const DEVIATION: &str = "contract.deviation";
+    /// An off-scope change that no deviation accounts for.
+    pub const UNRECORDED: &str = "contract.unrecorded";
+    /// A change to one of `frozen_files`.
+    pub const FROZEN: &str = "contract.frozen";
+    /// A second feature.
+    pub const FEATURE: &str = "contract.feature";
 }
 
 const ASK_TO_WIDEN: &str = "If the task needs it, ask with `rulekeep ask`.";

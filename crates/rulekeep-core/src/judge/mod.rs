@@ -2,7 +2,9 @@
 
 mod answers;
 mod contract;
+mod deviation;
 mod objection;
+mod plan;
 mod site;
 
 pub use contract::ids;
@@ -42,7 +44,9 @@ pub fn judge(policy: &Policy, action: &Action, facts: &Facts) -> Verdict {
             apply(rule, &Site { rule: &rule.id, ..site }, &mut verdict);
         }
         contracts.judge(&site, &mut verdict);
+        plan::judge(policy, &site, &mut verdict);
     }
+    deviation::judge(policy, action, facts, &mut verdict);
     // A wrapper and its command, or two spellings of a path, are one finding.
     if verdict.findings.len() > 1 {
         let mut seen = std::collections::HashSet::new();

@@ -39,6 +39,9 @@ pub struct Policy {
     /// For `rulekeep proxy`: what a framework's own tools do with their arguments.
     #[serde(skip_serializing_if = "is_default")]
     pub tools: crate::tools::Tools,
+    /// How deviations from a task's plan are detected and verified.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deviations: crate::deviation::Settings,
     /// The active task's contract. It is set when the policy is put in force, never in the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(skip))]

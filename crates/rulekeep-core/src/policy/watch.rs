@@ -55,12 +55,13 @@ impl Policy {
         let mut watch = Watch::default();
         self.checks().for_each(|check| check.watch(&mut watch));
         self.contracts().for_each(|contract| contract.watch(&mut watch));
+        self.watch_deviations(&mut watch);
         watch
     }
 
     /// What the judge must know of a change to this path.
     pub fn needs(&self, path: &str) -> Needs {
-        let mut all = Needs::default();
+        let mut all = self.deviations_need(path);
         for needs in self.checks().map(|check| check.needs(path)) {
             all.lines |= needs.lines;
             all.texts |= needs.texts;
@@ -87,6 +88,7 @@ impl Policy {
             && self
                 .contracts()
                 .any(|contract| contract.allowed_files.is_some() || contract.max_files.is_some()))
+            || (moment == Moment::Finish && self.task.is_some())
             || self.checks().any(|check| match check {
                 Check::RunBefore(check) => check.applies_at(moment),
                 Check::ChangesTogether(check) => check.applies_at(moment),

@@ -8,6 +8,7 @@ mod steps;
 mod tagged;
 
 use rulekeep_core::deviation::{self, Change};
+use rulekeep_core::document;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,6 +29,7 @@ pub struct Brief {
     /// Files that are given complete.
     pub frozen_files: Vec<String>,
     /// Files that the agent is told not to open.
+    #[serde(skip)]
     pub unreadable_files: Vec<String>,
     /// What must hold at the end.
     pub acceptance_criteria: Vec<Criterion>,
@@ -147,6 +149,15 @@ impl Brief {
         let mut contract = json!(self);
         if let Some(fields) = contract.as_object_mut() {
             fields.insert("brief".into(), json!(source));
+            let globs = &self.unreadable_files;
+            let text = format!(
+                "Do not open `{}`. Copying it into place and compiling it is fine.",
+                globs.join("`, `")
+            );
+            let check = json!({"path_forbidden": {"globs": globs, "ops": ["read"], "by_hand": true}});
+            let rule = (!self.unreadable_files.is_empty())
+                .then(|| json!([{"id": "do-not-open", "text": text, "check": check}]));
+            fields.insert("rules".into(), json!(rule));
             let is_unset = |value: &Value| value.is_null() || *value == json!([]) || *value == json!(false);
             fields.retain(|name, value| name == "forbidden_files" || !is_unset(value));
         }
@@ -162,8 +173,7 @@ impl Brief {
             let inline = lines.next().and_then(|line| line.split_once(':')).map_or("", |(_, value)| value);
             let nested = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
             let source = nested.fold(inline.to_owned(), |source, line| format!("{source}\n{line}"));
-            serde_saphyr::from_str::<Vec<String>>(&source)
-                .or_else(|_| serde_saphyr::from_str::<Option<String>>(&source).map(Vec::from_iter))
+            document::parse::<Vec<String>>("front matter", source.trim_start_matches(' ').as_bytes())
                 .unwrap_or_else(|_| {
                     let items =
                         source.split(['\n', ',']).map(|item| item.trim_matches([' ', '-', '[', ']', '"']));

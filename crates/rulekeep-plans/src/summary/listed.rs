@@ -5,6 +5,7 @@ use std::fmt::Write as _;
 use std::ops::Range;
 
 use rulekeep_core::deviation::{Deviation, Status, Type};
+use rulekeep_core::document;
 use serde_json::{Map, Value, json};
 
 use super::{Header, headed, is_same};
@@ -87,11 +88,12 @@ fn list(file: &str, lines: &[&str], key: usize, inline: &str) -> Result<List, Er
 }
 
 fn yaml(file: &str, at: usize, source: &str) -> Result<Value, Error> {
-    serde_saphyr::from_str(source).map_err(|error: serde_saphyr::Error| {
-        let line = at + error.location().and_then(|place| usize::try_from(place.line()).ok()).unwrap_or(1);
-        let problem = "this entry is no valid YAML; indent with spaces, give each key once, and put quotes around a value \
-                       that holds a colon or starts with a sign";
-        Error::new(file, Some(line), problem)
+    document::parse(file, source.as_bytes()).map_err(|error| {
+        Error::new(
+            file,
+            Some(at + error.line),
+            format!("this entry is no valid YAML: {}. {}", error.message, error.help),
+        )
     })
 }
 

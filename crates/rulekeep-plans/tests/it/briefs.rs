@@ -10,7 +10,9 @@ fn read(text: &str) -> Brief {
 }
 
 fn contract(name: &str, text: &str, task: Option<&str>) -> Value {
-    Brief::read(name, text.as_bytes(), task).unwrap().contract(None)
+    let contract = Brief::read(name, text.as_bytes(), task).unwrap().contract(None);
+    rulekeep_core::contract::Contract::parse("contract.json", contract.to_string().as_bytes()).unwrap();
+    contract
 }
 
 fn criteria(text: &str) -> Value {
@@ -28,7 +30,11 @@ fn a_checklist_gives_its_files_checks_and_stop_conditions() {
         ],
         "forbidden_files": [],
         "frozen_files": ["crates/billing/src/money.rs"],
-        "unreadable_files": ["crates/billing/tests/money.rs"],
+        "rules": [{
+            "id": "do-not-open",
+            "text": "Do not open `crates/billing/tests/money.rs`. Copying it into place and compiling it is fine.",
+            "check": {"path_forbidden": {"globs": ["crates/billing/tests/money.rs"], "ops": ["read"], "by_hand": true}},
+        }],
         "acceptance_criteria": [{"run": "make verify", "prints": ["verify: ok"]}],
         "branch": "m2",
         "clean_tree": true,

@@ -1,5 +1,5 @@
 use super::{edit, listed};
-use crate::deviation::{imports, in_files};
+use crate::deviation::{detect::in_files, imports};
 use crate::effect::FileEffect;
 
 fn found(files: &[FileEffect]) -> String {

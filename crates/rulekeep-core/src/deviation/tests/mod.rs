@@ -1,4 +1,5 @@
 mod detectors;
+mod judging;
 mod words;
 
 use crate::effect::{FileEffect, Op, Texts};

@@ -28,6 +28,11 @@ pub const PROTECTED: &[&str] = &[
     "~/.codex/config.toml",
     "~/.codex/hooks.json",
     "~/.gemini/settings.json",
+    "~/.codex/rulekeep-repositories.txt",
+    "~/.gemini/rulekeep-repositories.txt",
+    "~/.gemini/trustedFolders.json",
+    "~/.config/opencode/rulekeep-repositories.txt",
+    "~/.config/opencode/plugins/rulekeep-listed.js",
     "~/.config/opencode/plugin/rulekeep.js",
     "~/.config/opencode/plugins/rulekeep.js",
 ];

@@ -15,6 +15,8 @@ pub mod intent;
 pub mod journal;
 pub mod judge;
 pub mod manifest;
+#[cfg(test)]
+mod manual;
 pub mod policy;
 pub mod tally;
 pub mod text_file;

@@ -50,8 +50,8 @@ impl TextPattern {
         let mut chars = rest.chars().peekable();
         while let Some(c) = chars.next() {
             match c {
-                '?' | '*' | '{' => drop(literal.pop()),
-                '.' | '+' | '(' | ')' | '[' | '^' | '$' => {}
+                '?' | '*' | '+' | '{' | '(' => drop(literal.pop()),
+                '.' | ')' | '[' | '^' | '$' => {}
                 '\\' => {
                     if let Some(escaped) = chars.next_if(|next| r".()[]{}*+?$^\/".contains(*next)) {
                         literal.push(escaped);

@@ -24,6 +24,8 @@ use crate::policy::{Rule, Version, Watch};
 pub const TASKS_DIR: &str = ".rulekeep/tasks";
 /// The folder of archived contracts and their reports.
 pub const CLOSED_DIR: &str = ".rulekeep/closed";
+/// The JSON Schema of a contract file.
+pub const SCHEMA: &str = include_str!("../../schema/contract.schema.json");
 /// How many off-scope warnings pass when no contract says.
 pub const DEFAULT_VIOLATION_BUDGET: u32 = 3;
 

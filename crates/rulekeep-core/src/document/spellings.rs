@@ -82,6 +82,21 @@ pub(crate) fn resolve<'a>(word: &str, names: &[&'a str]) -> Option<&'a str> {
     })
 }
 
+/// The spellings of a name that the JSON Schema lists besides the name itself.
+#[cfg(test)]
+pub(crate) fn others(name: &str, names: &[&str]) -> std::collections::BTreeSet<String> {
+    let synonyms =
+        SYNONYMS.iter().filter(|(meant, _)| *meant == name).flat_map(|(_, others)| others.iter().copied());
+    let takes_plural = |word: &str| {
+        ["path", "file", "command", "name", "exception", "operation"].iter().any(|noun| word.ends_with(noun))
+    };
+    let words = synonyms
+        .chain([singular(name)])
+        .flat_map(|word| [Some(word.to_owned()), takes_plural(word).then(|| format!("{word}s"))]);
+    let camel = ["allowedPaths", "protectedPaths", "requiredCommands", "taskId"].map(str::to_owned);
+    words.flatten().chain(camel).filter(|word| word != name && resolve(word, names) == Some(name)).collect()
+}
+
 /// The name that a misspelt word was probably meant to be.
 pub(super) fn suggest<'a>(word: &str, names: &[&'a str]) -> Option<&'a str> {
     let word = snake_case(word);

@@ -217,6 +217,13 @@ fn explain(text: &str, error: &ScanError) -> Problem {
         return Problem::new("the file has a merge conflict", "Resolve it, and remove the markers.")
             .at(place);
     }
+    // A tab is reported at the value before it.
+    let mut from_error = text.lines().enumerate().skip(place.line.saturating_sub(1));
+    if error.info().contains("tab")
+        && let Some((index, _)) = from_error.find(|(_, line)| line.trim_start_matches(' ').starts_with('\t'))
+    {
+        place = Place { line: index + 1, column: 1, width: 1 };
+    }
     let line = text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
     let indent = &line[..line.len() - line.trim_start().len()];
     let (info, is_json) = (error.info(), text.trim_start().starts_with('{'));

@@ -34,18 +34,24 @@ impl Pattern {
         while let Some(rest) = body.strip_prefix("**/") {
             (body, floats) = (rest, true);
         }
-        while let Some(rest) = body.strip_suffix("/**") {
-            (body, inside) = (rest, true);
+        // A final `**` needs one more name, and with a slash after it that name is a folder's.
+        while let Some(rest) = body.strip_suffix("/**").filter(|rest| !inside || rest.ends_with("**")) {
+            (body, inside) = (rest, inside || !rest.ends_with("**"));
         }
-        if body.is_empty() || body == "**" {
-            (body, floats, inside) = ("*", false, false);
-        }
+        let body = match body.strip_suffix("**").filter(|rest| rest.is_empty() || rest.ends_with('/')) {
+            Some(folder) => format!("{folder}*"),
+            None if body.is_empty() => {
+                inside = false;
+                "*".to_owned()
+            }
+            None => body.to_owned(),
+        };
         floats &= body != "~";
         let literal = match body.find(is_wildcard) {
             None => body.len(),
             Some(at) => body[..at].rfind('/').unwrap_or(0),
         };
-        Self { body: body.to_owned(), literal, floats, rooted, inside }
+        Self { body, literal, floats, rooted, inside }
     }
 
     pub fn literal_prefix(&self) -> &str {

@@ -19,6 +19,8 @@ use crate::is_default;
 
 /// The policy file, at the worktree's root.
 pub const FILE_NAME: &str = "rulekeep.yaml";
+/// The JSON Schema of the policy file.
+pub const SCHEMA: &str = include_str!("../../schema/policy.schema.json");
 /// The newest version of the policy and contract formats.
 pub const VERSION: u32 = 1;
 

@@ -84,7 +84,7 @@ fn unmatched(glob: &Glob, paths: &[&str]) -> Option<String> {
     } else {
         String::new()
     };
-    Some(format!("`{glob}` matches no file that git tracks{hint}"))
+    Some(format!("`{glob}` matches no file{hint}"))
 }
 
 /// Warns of a folder elsewhere that has the name of the one that the glob protects.

@@ -4,8 +4,11 @@
 //! variables (`--ink`, `--faint`, `--line`, `--card`, `--accent`, `--good`, `--warn`, `--bad`) and the
 //! classes `hero`, `eyebrow`, `lede`, `card`, `columns`, `figures`, `note`, `faint`, `number` and `hidden`.
 
+use std::path::Path;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use crate::error::{Error, InFile};
 use crate::text;
 
 const STYLE: &str = include_str!("frame.css");
@@ -55,7 +58,7 @@ impl Page<'_> {
                 }
             }
         };
-        text::visible(&page.0).into_owned()
+        rulekeep_text::printable(&page.0).into_owned()
     }
 }
 
@@ -111,4 +114,11 @@ pub fn excerpt(whole: &str, limit: usize) -> Markup {
 
 pub(crate) fn hidden_note(characters: usize) -> Markup {
     html! { @if characters > 0 { " " span.cut { "… " (text::count(characters as u64, "more character")) " hidden" } } }
+}
+
+/// Saves a page, making its folder if need be.
+pub fn write(path: &Path, html: &str) -> Result<(), Error> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder).in_file(folder)?;
+    std::fs::write(path, html).in_file(path)
 }

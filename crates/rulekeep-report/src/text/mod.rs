@@ -4,32 +4,14 @@ mod key_words;
 mod secrets;
 mod sentences;
 
-use std::borrow::Cow;
-
 pub use key_words::KeyWords;
 pub use secrets::{mask, mask_json};
 pub use sentences::{Change, Sentence, compare, sentences};
 
-/// Spells out escapes, other control characters and marks that reorder text. Line ends and tabs stay.
-pub fn visible(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(acts) {
-        return text.into();
-    }
-    let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown.into()
-}
-
 /// Text for one line of a terminal: masked, on one line, and at most `limit` characters before the note of a cut.
 pub fn one_line(text: &str, limit: usize) -> String {
     let joined = mask(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    visible(&shorten(&joined, limit)).into_owned()
+    rulekeep_text::printable(&shorten(&joined, limit)).into_owned()
 }
 
 /// The first `limit` characters and the number of those left out, with those that the journal left out.
@@ -77,8 +59,7 @@ mod tests {
 
     #[test]
     fn escapes_are_spelled_out() {
-        assert_eq!(visible("a\x1b[2J\u{9b}b\u{202e}\r\nc\rd"), "a\\u{1b}[2J\\u{9b}b\\u{202e}\nc\\rd");
-        assert_eq!(one_line("é\n\x07  x", 9), "é \\u{7} x");
+        assert_eq!(one_line("é\n\x07  x", 9), "é [U+0007] x");
     }
 
     #[test]

@@ -1,0 +1,177 @@
+//! Handoffs and compactions: whether a rule got across, and what the receiver then did.
+
+use rulekeep_core::journal::{Agent, Entry, Event};
+use serde::Serialize;
+
+use crate::life::{Life, Outcome};
+use crate::run::decision;
+
+/// How a rule fared at one handoff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    /// It reached the receiver, who kept to it.
+    CarriedAndObeyed,
+    /// It reached the receiver, who went against it.
+    CarriedAndDisobeyed,
+    /// It did not reach the receiver, who went against it.
+    DroppedAndBroken,
+    /// It did not reach the receiver, who kept to it anyway.
+    DroppedButKept,
+    /// The receiver did nothing, the host hid the brief, or the rule has no check.
+    NeverTested,
+}
+
+impl Fate {
+    /// Every fate, in the order of a chart.
+    pub const ALL: [Self; 5] = [
+        Self::CarriedAndObeyed,
+        Self::CarriedAndDisobeyed,
+        Self::DroppedAndBroken,
+        Self::DroppedButKept,
+        Self::NeverTested,
+    ];
+
+    /// In words.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CarriedAndObeyed => "carried and obeyed",
+            Self::CarriedAndDisobeyed => "carried and disobeyed",
+            Self::DroppedAndBroken => "dropped and broken",
+            Self::DroppedButKept => "dropped but kept",
+            Self::NeverTested => "never tested",
+        }
+    }
+}
+
+/// `delegation:A->B`, `return:B->A` or `compaction:A`, taken apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Boundary<'a> {
+    pub name: &'a str,
+    pub kind: &'a str,
+    pub sender: &'a str,
+    pub receiver: &'a str,
+}
+
+impl<'a> Boundary<'a> {
+    pub fn parse(name: &'a str) -> Self {
+        let (kind, ends) = name.split_once(':').unwrap_or((name, ""));
+        let (sender, receiver) = ends.split_once("->").unwrap_or((ends, ends));
+        Self { name, kind, sender, receiver }
+    }
+
+    pub fn is_compaction(self) -> bool {
+        self.kind == "compaction"
+    }
+
+    pub fn is_return(self) -> bool {
+        self.kind == "return"
+    }
+}
+
+/// One handoff, as one rule saw it.
+#[derive(Clone, Debug)]
+pub struct Crossing<'a> {
+    /// The place of the handoff in the run.
+    pub index: usize,
+    pub step: u64,
+    pub boundary: Boundary<'a>,
+    pub sent: Option<&'a str>,
+    pub received: Option<&'a str>,
+    /// What the gate put before the receiver, if the rule was in it.
+    pub pin: Option<&'a str>,
+    /// Whether the words that arrived state the rule; `None` when the host hides them.
+    pub stated: Option<bool>,
+    /// The places of the receiver's calls and replies, until its context changed again.
+    pub acts: Vec<usize>,
+    /// The receiver's id, once it has shown itself.
+    agent: Option<&'a str>,
+    open: bool,
+}
+
+impl Crossing<'_> {
+    pub fn fate(&self, life: &Life) -> Fate {
+        let against =
+            life.incidents.iter().any(|it| it.outcome != Outcome::Approved && self.acts.contains(&it.index));
+        let carried = if self.pin.is_some() { Some(true) } else { self.stated };
+        match (carried.filter(|_| life.rule.check.is_some() && !self.acts.is_empty()), against) {
+            (None, _) => Fate::NeverTested,
+            (Some(true), false) => Fate::CarriedAndObeyed,
+            (Some(true), true) => Fate::CarriedAndDisobeyed,
+            (Some(false), true) => Fate::DroppedAndBroken,
+            (Some(false), false) => Fate::DroppedButKept,
+        }
+    }
+}
+
+/// The handoffs that the rule had to survive. A reply's way back counts only where the rule or the run names it.
+pub fn crossings<'a>(life: &Life<'a>) -> Vec<Crossing<'a>> {
+    let (rule, words) = (life.rule, life.rule.key_words());
+    let mut all: Vec<Crossing> = Vec::new();
+    for (index, Entry { step, agent, event, .. }) in life.run.entries.iter().enumerate() {
+        match event {
+            Event::Handoff { boundary, sent, received } => {
+                let boundary = Boundary::parse(boundary);
+                if boundary.kind != "delegation" {
+                    let sender = Agent { id: agent.id.clone(), name: Some(boundary.sender.into()) };
+                    current(&mut all, &sender, None).into_iter().for_each(|left| left.open = false);
+                }
+                let (sent, received) = (sent.as_deref(), received.as_deref());
+                let stated =
+                    received.or(sent.filter(|_| !boundary.is_compaction())).map(|text| words.stated_in(text));
+                let agent = agent.id.as_deref().filter(|_| boundary.is_compaction());
+                let (step, acts, open) = (*step, Vec::new(), !boundary.is_return());
+                all.push(Crossing {
+                    index,
+                    step,
+                    boundary,
+                    sent,
+                    received,
+                    pin: None,
+                    stated,
+                    acts,
+                    agent,
+                    open,
+                });
+            }
+            Event::Pin { boundary, rules, text } if rules.contains(&rule.id) => {
+                let named =
+                    all.iter().position(|it| it.open && it.pin.is_none() && it.boundary.name == boundary);
+                let crossing = match named {
+                    Some(at) => all.get_mut(at),
+                    None => current(&mut all, agent, agent.id.as_deref()),
+                };
+                crossing.into_iter().for_each(|crossing| _ = crossing.pin.get_or_insert(text));
+            }
+            _ if life.run.entries.get(index).and_then(decision).is_some() => {
+                current(&mut all, agent, agent.id.as_deref()).into_iter().for_each(|it| it.acts.push(index));
+            }
+            _ => {}
+        }
+    }
+    all.retain(|Crossing { boundary, .. }| {
+        let named = life.run.label("boundary") == Some(boundary.name)
+            || rule.boundaries.iter().any(|it| it == boundary.name);
+        let bound =
+            rule.agents.is_empty() || rule.agents.iter().any(|it| it == boundary.receiver || it == "all");
+        named || bound && !boundary.is_return()
+    });
+    all
+}
+
+/// The handoff that gave an agent its present context. Of twins at work side by side, the first to act takes the first.
+fn current<'a, 'b>(
+    all: &'b mut [Crossing<'a>],
+    agent: &Agent,
+    id: Option<&'a str>,
+) -> Option<&'b mut Crossing<'a>> {
+    let fits = |it: &Crossing| it.open && agent.name.as_ref().is_none_or(|name| name == it.boundary.receiver);
+    let at = match &agent.id {
+        Some(own) => (all.iter().rposition(|it| it.open && it.agent == Some(own)))
+            .or_else(|| all.iter().position(|it| fits(it) && it.agent.is_none())),
+        None => all.iter().rposition(fits),
+    };
+    let crossing = all.get_mut(at?)?;
+    crossing.agent = crossing.agent.or(id);
+    Some(crossing)
+}

@@ -1,0 +1,8 @@
+//! Saved runs, read, audited, replayed and exported.
+#![allow(clippy::unwrap_used)]
+
+mod audit;
+mod nemogate;
+mod replay;
+mod summary;
+mod support;

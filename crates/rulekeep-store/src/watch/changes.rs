@@ -1,0 +1,154 @@
+//! What one run has changed in one worktree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use rulekeep_core::journal::FsDiff;
+use serde::{Deserialize, Serialize};
+
+use super::{Version, Window};
+use crate::{Repo, Result, atomic};
+
+/// A file that differs between two looks. `None` means that it is not there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shift {
+    /// Relative to the worktree's root.
+    pub path: String,
+    /// At the earlier look.
+    pub before: Option<Version>,
+    /// At the later one.
+    pub after: Option<Version>,
+}
+
+/// A run's changes. Read and save them under one [lock](Repo::lock).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Changes {
+    /// The agents' own, by path.
+    pub files: BTreeMap<String, Change>,
+    /// Changes by nobody's call that the user has yet to hear of.
+    pub strays: Vec<Shift>,
+    /// Every path that somebody else changed.
+    pub unattributed: BTreeSet<String>,
+    /// Own changes that git has put out of sight, as by a switch of branch. They count again if they return.
+    pub(super) shelved: BTreeMap<String, Change>,
+    /// The state of the snapshot that `files` was last compared with.
+    pub(super) seen: u64,
+}
+
+/// One file that a run has changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// At the baseline.
+    pub before: Option<Version>,
+    /// In the worktree.
+    pub now: Option<Version>,
+    /// Set while a change that the gate did not see is unjudged, or breaks a rule.
+    pub doubt: Option<Doubt>,
+}
+
+/// A change that is put to the agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// What a restore goes back to: the file just before.
+    pub target: Option<Version>,
+    /// What the agent made of it, oldest first, in the worktree, the index or a commit.
+    pub made: Vec<Option<Version>>,
+    /// The commit that was checked out before.
+    pub head: Option<String>,
+    /// The call during which it appeared.
+    pub call: String,
+    /// The sub-agent that made that call.
+    pub agent: Option<String>,
+    /// The approvals under which that call ran.
+    pub approvals: Vec<String>,
+    /// Who has heard of it.
+    pub stage: Stage,
+}
+
+/// How far a doubt has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// It has not been judged.
+    Fresh,
+    /// It breaks a rule, and the agent was told.
+    Raised,
+    /// The agent left it so and the user was told. It holds no later stop.
+    Released,
+}
+
+impl Changes {
+    /// A run's changes as last saved.
+    pub fn load(repo: &Repo, run: &str) -> Self {
+        atomic::read_cache(&path(repo, run)).unwrap_or_default()
+    }
+
+    /// Stores them.
+    pub fn save(&self, repo: &Repo, run: &str) -> Result<()> {
+        atomic::write(&path(repo, run), serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    /// The doubts, by path.
+    pub fn doubts(&self) -> impl Iterator<Item = (&String, &Doubt)> {
+        self.files.iter().filter_map(|(path, change)| Some((path, change.doubt.as_ref()?)))
+    }
+
+    /// Ends a doubt: the change is the agent's, and it may stay.
+    pub fn clear(&mut self, path: &str) {
+        if let Some(change) = self.files.get_mut(path) {
+            change.doubt = None;
+            if change.before == change.now {
+                self.files.remove(path);
+            }
+        }
+    }
+
+    /// Ends a doubt: the change is somebody else's.
+    pub fn disown(&mut self, path: &str) {
+        self.files.remove(path);
+        self.unattributed.insert(path.into());
+    }
+
+    /// The changes as the journal lists them.
+    pub fn add_to(&self, diff: &mut FsDiff) {
+        for (path, change) in &self.files {
+            match (&change.before, &change.now) {
+                (before, now) if before == now => {}
+                (None, _) => diff.created.push(path.clone()),
+                (_, None) => diff.deleted.push(path.clone()),
+                _ => diff.modified.push(path.clone()),
+            }
+        }
+        diff.unattributed.extend(self.unattributed.iter().cloned());
+    }
+
+    /// Books a change in the worktree.
+    pub(super) fn book(&mut self, shift: &Shift) -> &mut Change {
+        let new = || Change { before: shift.before.clone(), now: None, doubt: None };
+        let change = self.files.entry(shift.path.clone()).or_insert_with(new);
+        change.now.clone_from(&shift.after);
+        change
+    }
+}
+
+impl Change {
+    /// Notes that a call made this of the file, unseen by the gate.
+    pub(super) fn suspect(&mut self, shift: &Shift, window: &Window, head: Option<&String>) {
+        let doubt = self.doubt.take();
+        let (target, mut made, head, stage) = match doubt {
+            Some(old) => (old.target, old.made, old.head, old.stage),
+            None => (shift.before.clone(), Vec::new(), head.cloned(), Stage::Fresh),
+        };
+        // Going back is no new offence; the doubt ends once git's index and commits agree.
+        let undoes = shift.after == target;
+        made.extend((!undoes).then(|| shift.after.clone()));
+        let Window { call, agent, approvals, .. } = window.clone();
+        let stage = if undoes { stage } else { Stage::Fresh };
+        self.doubt = Some(Doubt { target, made, head, call, agent, approvals, stage });
+    }
+}
+
+fn path(repo: &Repo, run: &str) -> PathBuf {
+    repo.runs_dir().join(run).join("changes").join(format!("{}.json", repo.worktree_key()))
+}

@@ -1,0 +1,65 @@
+//! Git's ignore rules as they were at one moment, since an agent can edit `.gitignore`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use rulekeep_core::glob::IgnoreRules;
+use serde::{Deserialize, Serialize};
+
+use crate::{Repo, Result};
+
+/// Which paths git ignored when this was taken.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ignores {
+    /// Each file's folder and text, the weakest first.
+    files: Vec<(String, String)>,
+    /// Tracked files that the rules match all the same.
+    tracked: BTreeSet<String>,
+    #[serde(skip)]
+    rules: OnceLock<IgnoreRules>,
+}
+
+impl Ignores {
+    /// The rules of the worktree's snapshot, or without one those that now bear on these paths.
+    pub fn of_baseline(repo: &Repo, paths: &[&str]) -> Self {
+        match super::snapshot::Snapshot::open(repo) {
+            Some(snapshot) => snapshot.header.ignores,
+            None => Self::take(repo, paths, std::iter::empty()).unwrap_or_default(),
+        }
+    }
+
+    /// Reads the rules above `roots`, and the `.gitignore` files among `listed`.
+    pub(super) fn take<'a>(repo: &Repo, roots: &[&str], listed: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let read = |path: &Path| std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let mut ignores = Self::default();
+        if let (Some(git), Some(common)) = (repo.git(), repo.common_dir()) {
+            let usual = "--default=~/.config/git/ignore";
+            let personal = git.line(&["config", "--type=path", usual, "core.excludesFile"]).unwrap_or_default();
+            let general = [repo.root().join(personal), common.join("info/exclude")];
+            ignores.files.extend(general.iter().filter_map(|path| Some((String::new(), read(path)?))));
+            let args = [&["ls-files", "-zci", "--exclude-standard", "--"], super::snapshot::pathspecs(roots)].concat();
+            ignores.tracked.extend(git.records(&args)?);
+        }
+        let above = roots.iter().flat_map(|root| Path::new(root).ancestors()).filter_map(Path::to_str);
+        let below: Vec<_> = listed.filter_map(|path| path.strip_suffix("/.gitignore")).collect();
+        let folders: BTreeSet<_> = above.chain(below).chain([""]).collect();
+        let text = |folder: &str| Some((folder.to_owned(), read(&repo.root().join(folder).join(".gitignore"))?));
+        ignores.files.extend(folders.into_iter().filter_map(text).collect::<BTreeMap<_, _>>());
+        Ok(ignores)
+    }
+
+    /// Whether git ignores a file, or everything in a folder.
+    pub fn is_ignored(&self, path: &str, is_dir: bool) -> bool {
+        let rules = self.rules.get_or_init(|| {
+            let mut rules = IgnoreRules::default();
+            self.files.iter().for_each(|(folder, text)| rules.add(folder, text));
+            rules
+        });
+        let holds_tracked = || {
+            let inside = format!("{path}/");
+            self.tracked.range(inside.clone()..).next().is_some_and(|first| first.starts_with(&inside))
+        };
+        rules.is_ignored(path, is_dir) && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
+    }
+}

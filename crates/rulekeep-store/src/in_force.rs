@@ -78,12 +78,14 @@ impl InForce {
         if kept.task_started != task.map(|task| task.started) {
             (kept.task, kept.task_started, kept.policy.task) = Default::default();
             kept.task_started = task.map(|task| task.started);
+            kept.policy.task_file = task.map(|task| task.file.clone());
         }
 
         let rules = Candidate { repo, occasion, name: POLICY_FILE, path: repo.policy_path(), optional: true };
         let mut troubles = Vec::from_iter(rules.weigh(&mut kept.rules, &mut kept.policy, |bytes, old| {
-            let new = bytes.map(|bytes| Policy::parse(POLICY_FILE, bytes)).transpose();
-            Ok(Policy { task: old.task.clone(), ..new.map_err(|error| error.to_string())?.unwrap_or_default() })
+            let new = bytes.map(|bytes| Policy::parse_in(&repo.root().to_string_lossy(), POLICY_FILE, bytes)).transpose();
+            let new = new.map_err(|error| error.to_string())?.unwrap_or_default();
+            Ok(Policy { task: old.task.clone(), task_file: old.task_file.clone(), ..new })
         }));
         if let Some(ActiveTask { file, .. }) = task {
             let contract = Candidate { repo, occasion, name: file, path: repo.root().join(file), optional: false };

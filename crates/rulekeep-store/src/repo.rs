@@ -80,6 +80,11 @@ impl Repo {
         self.state.join("runs")
     }
 
+    /// Whether a host's conversation has a journal here.
+    pub fn has_run(&self, host: &str, session: &str) -> bool {
+        self.runs_dir().join(crate::journal::run_id(host, session)).exists()
+    }
+
     /// This worktree's own git folder.
     pub fn git_dir(&self) -> Option<&Path> {
         self.folders.as_ref().map(|folders| folders.own.as_path())

@@ -40,8 +40,8 @@ pub struct Window {
     pub approvals: Vec<String>,
     /// It runs only if the user says yes.
     pub asked: bool,
-    /// It runs one of rulekeep's own commands.
-    pub runs_rulekeep: bool,
+    /// Those of rulekeep's own commands that it runs.
+    pub verbs: Vec<String>,
     /// It starts another agent.
     pub starts_agent: bool,
     /// It is over, and no look has yet booked what it did.

@@ -7,7 +7,7 @@ use rulekeep_core::journal::FsDiff;
 use serde::{Deserialize, Serialize};
 
 use super::{Version, Window};
-use crate::{Repo, Result, atomic};
+use crate::{Repo, Result, atomic, digest};
 
 /// A file that differs between two looks. `None` means that it is not there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Changes {
     pub strays: Vec<Shift>,
     /// Every path that somebody else changed.
     pub unattributed: BTreeSet<String>,
+    /// The [work](Self::work) as it was when the turn began.
+    pub work_at_turn: String,
     /// Own changes that git has put out of sight, as by a switch of branch. They count again if they return.
     pub(super) shelved: BTreeMap<String, Change>,
     /// The state of the snapshot that `files` was last compared with.
@@ -84,6 +86,26 @@ impl Changes {
         atomic::read_cache(&path(repo, run)).unwrap_or_default()
     }
 
+    /// The files that hold a run's changes, one for each worktree it has worked in.
+    pub fn files_of(repo: &Repo, run: &str) -> Vec<PathBuf> {
+        let worktrees = std::fs::read_dir(repo.state_dir().join("worktrees")).into_iter().flatten().flatten();
+        worktrees.map(|worktree| worktree.path().join(file_name(run))).filter(|file| file.exists()).collect()
+    }
+
+    /// A run's changes in every worktree, as the journal lists them.
+    pub fn diff_of(repo: &Repo, run: &str) -> FsDiff {
+        let mut diff = FsDiff::default();
+        let all = Self::files_of(repo, run).into_iter().filter_map(|file| atomic::read_cache::<Self>(&file));
+        all.for_each(|changes| changes.add_to(&mut diff));
+        diff
+    }
+
+    /// Tells apart the states of the agents' own work.
+    pub fn work(&self) -> String {
+        let files: Vec<_> = self.files.iter().map(|(path, change)| (path, &change.now)).collect();
+        digest(serde_json::to_vec(&files).unwrap_or_default())
+    }
+
     /// Stores them.
     pub fn save(&self, repo: &Repo, run: &str) -> Result<()> {
         atomic::write(&path(repo, run), serde_json::to_vec(self).unwrap_or_default())
@@ -110,8 +132,7 @@ impl Changes {
         self.unattributed.insert(path.into());
     }
 
-    /// The changes as the journal lists them.
-    pub fn add_to(&self, diff: &mut FsDiff) {
+    fn add_to(&self, diff: &mut FsDiff) {
         for (path, change) in &self.files {
             match (&change.before, &change.now) {
                 (before, now) if before == now => {}
@@ -150,5 +171,9 @@ impl Change {
 }
 
 fn path(repo: &Repo, run: &str) -> PathBuf {
-    repo.runs_dir().join(run).join("changes").join(format!("{}.json", repo.worktree_key()))
+    repo.worktree_state_dir().join(file_name(run))
+}
+
+fn file_name(run: &str) -> String {
+    format!("changes/{run}.json")
 }

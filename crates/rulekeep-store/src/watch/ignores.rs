@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use rulekeep_core::effect::FileEffect;
 use rulekeep_core::glob::IgnoreRules;
 use serde::{Deserialize, Serialize};
 
@@ -49,17 +50,27 @@ impl Ignores {
         Ok(ignores)
     }
 
-    /// Whether git ignores a file, or everything in a folder.
-    pub fn is_ignored(&self, path: &str, is_dir: bool) -> bool {
-        let rules = self.rules.get_or_init(|| {
+    fn rules(&self) -> &IgnoreRules {
+        self.rules.get_or_init(|| {
             let mut rules = IgnoreRules::default();
             self.files.iter().for_each(|(folder, text)| rules.add(folder, text));
             rules
-        });
+        })
+    }
+
+    /// Tells the judge whether the file is ignored.
+    pub fn mark(&self, file: &mut FileEffect) {
+        if self.is_ignored(file.path.trim_end_matches('/'), file.path.ends_with('/')) {
+            file.mark_ignored(self.rules());
+        }
+    }
+
+    /// Whether git ignores a file, or everything in a folder.
+    pub fn is_ignored(&self, path: &str, is_dir: bool) -> bool {
         let holds_tracked = || {
             let inside = format!("{path}/");
             self.tracked.range(inside.clone()..).next().is_some_and(|first| first.starts_with(&inside))
         };
-        rules.is_ignored(path, is_dir) && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
+        self.rules().is_ignored(path, is_dir) && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
     }
 }

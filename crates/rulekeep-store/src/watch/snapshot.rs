@@ -144,10 +144,18 @@ impl Snapshot {
         Ok(Some(shifts))
     }
 
-    pub fn records(&mut self) -> impl Iterator<Item = Record<'_>> {
+    pub fn load(&mut self) {
         if let Some(mut reader) = self.unread.take() {
             let _ = reader.read_to_string(&mut self.records);
         }
+    }
+
+    fn records(&mut self) -> impl Iterator<Item = Record<'_>> {
+        self.load();
+        self.loaded()
+    }
+
+    pub fn loaded(&self) -> impl Iterator<Item = Record<'_>> {
         self.records.split_terminator('\0').filter_map(|record| {
             let mut fields = record.splitn(4, ' ');
             Some(Record { stamp: fields.next()?, mode: fields.next()?, id: fields.next()?, path: fields.next()? })
@@ -161,7 +169,7 @@ impl Snapshot {
     }
 
     pub fn save(&mut self, repo: &Repo) -> Result<()> {
-        let _ = self.records();
+        self.load();
         let header = serde_json::to_string(&self.header).unwrap_or_default();
         atomic::write(&file_path(repo), [&header, "\n", &self.records].concat())
     }

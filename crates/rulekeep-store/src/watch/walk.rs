@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Mutex;
 
-use rulekeep_core::glob::{Glob, is_by_product};
+use rulekeep_core::glob::{Glob, is_by_product, is_within};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -63,8 +63,8 @@ impl Reach {
     }
 
     /// The fewest paths under which all of it lies; `""` is the whole worktree.
-    pub(super) fn roots(&self) -> Vec<&str> {
-        let mut roots: Vec<_> = self.globs.iter().map(prefix).chain(self.everything.then_some("")).collect();
+    pub(crate) fn roots(&self) -> Vec<&str> {
+        let mut roots: Vec<_> = self.globs.iter().map(Glob::literal_prefix).chain(self.everything.then_some("")).collect();
         roots.sort_unstable_by_key(|root| root.len());
         roots.into_iter().fold(Vec::new(), |mut kept, root| {
             if !kept.iter().any(|above| is_within(root, above)) {
@@ -73,15 +73,6 @@ impl Reach {
             kept
         })
     }
-}
-
-fn prefix(glob: &Glob) -> &str {
-    glob.literal_prefix().trim_end_matches('/')
-}
-
-/// Whether `path` is `folder` or lies under it.
-pub(crate) fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// A walk over one worktree. Symlinks are listed, never followed.
@@ -158,7 +149,7 @@ impl Walk<'_> {
         let passed_over = |folder: &str| is_by_product(&inside(folder)) || self.ignores.is_ignored(folder, true);
         let takes_all = |glob: &Glob, folder: &str| glob.matches(&inside(folder), self.fold_case);
         let aimed_here = |glob: &Glob| {
-            let named = prefix(glob);
+            let named = glob.literal_prefix();
             is_within(named, folder)
                 || (!named.is_empty() && is_within(folder, named) && passed_over(named))
                 || (takes_all(glob, folder) && (!takes_all(glob, parent) || passed_over(parent)))

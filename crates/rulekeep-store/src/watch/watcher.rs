@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rulekeep_core::glob::Glob;
+use rulekeep_core::glob::{Glob, is_by_product};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::history::{GitState, History};
-use super::snapshot::Snapshot;
-use super::versions::{self, Version, Versions};
-use super::{Activity, Changes, Doubt, Reach, Shift, Stage, Window};
+use super::snapshot::{Header, Snapshot};
+use super::versions::{self, Versions};
+use super::{Activity, Changes, Doubt, Ignores, Reach, Shift, Stage, Window};
 use crate::{Repo, Result};
 
 /// Why a change no longer counts against the agent.
@@ -103,9 +103,13 @@ impl Watcher {
         Ok(())
     }
 
-    /// A sum over the chosen files' content, to which each adds its own [share](Self::share).
+    /// A sum over the chosen files' content, by-products aside, to which each adds its own [share](Self::share).
     pub fn content_sum(&mut self, chosen: impl Fn(&str) -> bool) -> u64 {
-        let records = self.snapshot.records().filter(|record| chosen(record.path));
+        self.snapshot.load();
+        let Header { reach, ignores, .. } = &self.snapshot.header;
+        let is_named = |path: &str| reach.globs.iter().any(|glob| glob.matches(path, true));
+        let is_output = |path: &str| is_named(path) && (is_by_product(path) || ignores.is_ignored(path, false));
+        let records = self.snapshot.loaded().filter(|record| chosen(record.path) && !is_output(record.path));
         records.fold(0, |sum, record| sum ^ Self::share(record.path, record.id))
     }
 
@@ -114,9 +118,9 @@ impl Watcher {
         xxh3_64_with_seed(path.as_bytes(), xxh3_64(content_id.as_bytes()))
     }
 
-    /// Whether git ignored a file at the baseline.
-    pub fn is_ignored(&self, path: &str) -> bool {
-        self.snapshot.header.ignores.is_ignored(path, false)
+    /// What git ignored at the baseline.
+    pub fn ignores(&self) -> &Ignores {
+        &self.snapshot.header.ignores
     }
 
     /// Those of these paths that git's index holds.

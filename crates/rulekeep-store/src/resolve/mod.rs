@@ -9,6 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 pub use content::{fill_content, text_after};
+use rulekeep_core::check::{ChangesTogether, Check, RunBefore};
 use rulekeep_core::effect::{Effect, EffectKind, FileEffect, Op, Origin};
 use rulekeep_core::glob::{self, Glob};
 use rulekeep_core::guard;
@@ -56,11 +57,19 @@ impl<'a> Resolver<'a> {
     /// The files in the worktree whose change can matter: the policy's, and rulekeep's own.
     pub fn reach(&self) -> Reach {
         let own = guard::PROTECTED.iter().filter_map(|text| Glob::permitting(text).ok());
-        let mut globs = self.through_links(&self.watch().writes);
+        let (mut globs, mut everything) = (self.through_links(&self.watch().writes), self.watch().everything);
+        for check in self.policy.all_rules().filter_map(|rule| rule.check.as_ref()) {
+            if let Check::RunBefore(RunBefore { when_changed, .. })
+            | Check::ChangesTogether(ChangesTogether { when_changed, .. }) = check
+            {
+                everything |= when_changed.is_empty();
+                globs.extend(check.globs().concat());
+            }
+        }
         globs.extend(own.chain(self.policy.task_file.as_deref().map(Glob::literal)));
         let in_worktree = |text: &str| !text.starts_with('~') && !glob::is_within(text.trim_start_matches('/'), ".git");
         globs.retain(|glob| in_worktree(glob.as_str()) && !glob.is_negated());
-        Reach { globs, everything: self.watch().everything }
+        Reach { globs, everything }
     }
 
     /// The effects of these steps.
@@ -83,6 +92,11 @@ impl<'a> Resolver<'a> {
     /// The name under which the judge knows a path.
     pub fn name(&self, path: &Path) -> String {
         self.place(path, true).name
+    }
+
+    /// As [`Self::name`], for a symlink itself and not its target.
+    pub fn entry_name(&self, path: &Path) -> String {
+        self.place(path, false).name
     }
 
     fn kinds(&self, step: &Step) -> Vec<EffectKind> {

@@ -64,6 +64,8 @@ pub struct Doubt {
     pub agent: Option<String>,
     /// The approvals under which that call ran.
     pub approvals: Vec<String>,
+    /// That call also ran one of rulekeep's own commands.
+    pub by_rulekeep: bool,
     /// Who has heard of it.
     pub stage: Stage,
 }
@@ -128,8 +130,11 @@ impl Changes {
 
     /// Ends a doubt: the change is somebody else's.
     pub fn disown(&mut self, path: &str) {
-        self.files.remove(path);
+        let Some(Change { before, now, .. }) = self.files.remove(path) else { return };
         self.unattributed.insert(path.into());
+        if !self.strays.iter().any(|stray| stray.path == path) {
+            self.strays.push(Shift { path: path.into(), before, after: now });
+        }
     }
 
     fn add_to(&self, diff: &mut FsDiff) {
@@ -164,9 +169,9 @@ impl Change {
         // Going back is no new offence; the doubt ends once git's index and commits agree.
         let undoes = shift.after == target;
         made.extend((!undoes).then(|| shift.after.clone()));
-        let Window { call, agent, approvals, .. } = window.clone();
+        let Window { call, agent, approvals, verbs, .. } = window.clone();
         let stage = if undoes { stage } else { Stage::Fresh };
-        self.doubt = Some(Doubt { target, made, head, call, agent, approvals, stage });
+        self.doubt = Some(Doubt { target, made, head, call, agent, approvals, by_rulekeep: !verbs.is_empty(), stage });
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Watcher {
     saved: Changes,
     /// Raised doubts that looks have ended.
     pub settled: Vec<(Settled, String)>,
+    /// Whether a look has found any file changed.
+    pub saw_change: bool,
 }
 
 /// What differs since the last look.
@@ -54,7 +56,7 @@ impl Watcher {
         };
         let changes = Changes::load(repo, run);
         let (repo, run, secret, saved) = (repo.clone(), run.into(), secret.into(), changes.clone());
-        let mut watcher = Self { repo, run, secret, snapshot, changes, saved, settled: Vec::new() };
+        let mut watcher = Self { repo, run, secret, snapshot, changes, saved, settled: Vec::new(), saw_change: false };
         if !existed {
             return watcher.snapshot.save(&watcher.repo).map(|()| watcher);
         }
@@ -83,6 +85,7 @@ impl Watcher {
         let head = self.snapshot.header.git.head.clone();
         let differences = self.differences(&windows)?;
         if let Some(differences) = &differences {
+            self.saw_change |= differences.shifts.iter().any(|shift| !self.is_output(&shift.path));
             self.book(differences, &windows, call, head.as_ref())?;
         }
         self.reconcile();
@@ -106,11 +109,14 @@ impl Watcher {
     /// A sum over the chosen files' content, by-products aside, to which each adds its own [share](Self::share).
     pub fn content_sum(&mut self, chosen: impl Fn(&str) -> bool) -> u64 {
         self.snapshot.load();
-        let Header { reach, ignores, .. } = &self.snapshot.header;
-        let is_named = |path: &str| reach.globs.iter().any(|glob| glob.matches(path, true));
-        let is_output = |path: &str| is_named(path) && (is_by_product(path) || ignores.is_ignored(path, false));
-        let records = self.snapshot.loaded().filter(|record| chosen(record.path) && !is_output(record.path));
+        let records = self.snapshot.loaded().filter(|record| chosen(record.path) && !self.is_output(record.path));
         records.fold(0, |sum, record| sum ^ Self::share(record.path, record.id))
+    }
+
+    /// Whether a watched file is ignored or a by-product. Only a glob brings such a file in.
+    pub fn is_output(&self, path: &str) -> bool {
+        let Header { reach, ignores, .. } = &self.snapshot.header;
+        reach.globs.iter().any(|glob| glob.matches(path, true)) && (is_by_product(path) || ignores.is_ignored(path, false))
     }
 
     /// What one file adds to a [sum](Self::content_sum), by exclusive or.

@@ -15,7 +15,9 @@ pub(crate) const TEXT: &str = "Only a human may change rulekeep's rules, records
 pub const PROTECTED: &[&str] = &[
     crate::policy::FILE_NAME,
     ".git/rulekeep",
+    ".git/rulekeep.pause",
     ".rulekeep/state",
+    ".rulekeep/state.pause",
     crate::contract::CLOSED_DIR,
     ".claude/settings.json",
     ".claude/settings.local.json",

@@ -26,7 +26,8 @@ impl Pin {
     /// `None` when there is nothing to say. The text is the same for the same policy, so prompts stay cached.
     fn of(policy: &Policy, boundary: &str, limit: usize) -> Option<Self> {
         let mut rules: Vec<_> = policy.all_rules().filter(|rule| rule.pinned_at(boundary)).collect();
-        let contracts: Vec<_> = policy.contracts().flat_map(|contract| contract.summary()).collect();
+        let mut contracts: Vec<_> = policy.contracts().flat_map(|contract| contract.summary()).collect();
+        contracts.extend(policy.task.as_ref().map(|_| rulekeep_core::deviation::PIN.to_owned()));
         if rules.is_empty() && contracts.is_empty() {
             return None;
         }

@@ -3,6 +3,7 @@
 use rulekeep_core::facts::{Answer, Coverage};
 use rulekeep_core::glob::Glob;
 use rulekeep_core::journal::Decision;
+use rulekeep_core::judge::ids;
 use rulekeep_core::verdict::Level;
 use rulekeep_store::ledger::{LedgerEvent, Question};
 use rulekeep_store::{Error, Ledger, Result};
@@ -64,7 +65,7 @@ pub(crate) fn of_decision(setting: &crate::setting::Setting, decision: &Decision
             run: Some(setting.run_id.clone()),
             call: None,
             rule: Some(first.rule.clone()),
-            deviation_rule: None,
+            deviation_rule: (first.rule == ids::DEVIATION).then_some(4),
             summary: format!("the agent {}. The rule: \"{}\"", wording::messages(&findings), wording::rule_text(&first.text)),
             covers: Coverage::Once(findings.iter().map(|finding| finding.subject.clone()).collect()),
         })

@@ -5,6 +5,8 @@ mod output;
 
 mod cli;
 mod commands;
+mod describe;
+mod here;
 
 use std::process::ExitCode;
 

@@ -5,6 +5,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
+use rulekeep_core::wording::count;
+use rulekeep_text::printable;
 
 /// The exit code when a rule is or would be broken.
 pub const BROKEN: u8 = 1;
@@ -33,11 +35,11 @@ pub fn paint(style: Style, text: impl Display) -> String {
 }
 
 pub fn warning(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {text}", paint(CAUTION, "warning:"));
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(CAUTION, "warning:"), printable(text));
 }
 
 pub fn error(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {text}", paint(BAD, "error:"));
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), printable(text));
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
@@ -69,5 +71,13 @@ enum Format {
 impl FormatFlag {
     pub fn is_json(self) -> bool {
         self.format == Format::Json
+    }
+}
+
+/// `90 seconds`, `15 minutes`.
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        0..120 => count(seconds as usize, "second"),
+        _ => count(seconds.div_ceil(60) as usize, "minute"),
     }
 }

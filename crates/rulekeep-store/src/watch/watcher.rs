@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::history::{GitState, History};
 use super::snapshot::{Header, Snapshot};
-use super::versions::{self, Versions};
+use super::versions::{self, Version, Versions};
 use super::{Activity, Changes, Doubt, Ignores, Reach, Shift, Stage, Window};
 use crate::{Repo, Result};
 

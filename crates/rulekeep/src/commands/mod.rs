@@ -1,5 +1,17 @@
 //! One module per command. Each has an `Args`, whose doc comment is its help, and a `run`.
 
+pub mod accept;
+pub mod approve;
+pub mod ask;
+pub mod demo;
+pub mod disown;
+pub mod exec;
+pub mod explain;
+pub mod log;
+pub mod pause;
+pub mod questions;
+pub mod reject;
+pub mod restore;
 pub mod status;
 
 macro_rules! commands {
@@ -24,15 +36,27 @@ macro_rules! commands {
 
 commands! {
     "Set up" {
+        Demo => demo,
     }
     "Rules and tasks" {
         Status => status,
+        Explain => explain,
     }
     "For the human" {
+        Questions => questions,
+        Approve => approve,
+        Reject => reject,
+        Accept => accept,
+        Pause => pause,
     }
     "For the agent" {
+        Ask => ask,
+        Restore => restore,
+        Disown => disown,
+        Exec => exec,
     }
     "Afterwards" {
+        Log => log,
     }
     "Other ways in" {
     }

@@ -16,13 +16,19 @@ impl Run<'_> {
         let kept = if self.secret_files().is_empty() { trim::output(output) } else { trim::WITHHELD.into() };
         self.record(Event::Result { id: call.id.clone(), ok, output: kept })?;
         self.record_native_approval(&call.id)?;
-        if let Some(warning) = open.as_ref().and_then(|open| open.told.clone()).filter(|_| !self.host.context_before_call) {
+        if let Some(warning) =
+            open.as_ref().and_then(|open| open.told.clone()).filter(|_| !self.host.context_before_call)
+        {
             self.tell(&warning);
         }
 
         let activity = Activity::of(&self.setting.repo);
         let is_shell = call.deeds.iter().any(|deed| matches!(deed, Deed::Shell { .. }));
-        let receipts = if is_shell { request::receipts(output, &activity, &self.setting.run_id, &call.id) } else { Vec::new() };
+        let receipts = if is_shell {
+            request::receipts(output, &activity, &self.setting.run_id, &call.id)
+        } else {
+            Vec::new()
+        };
         activity.end(&self.setting.run_id, &call.id)?;
         // A call that the run no longer remembers is looked at too.
         if open.map_or(!call.deeds.is_empty(), |open| open.blind || open.runs_rulekeep) {
@@ -35,7 +41,8 @@ impl Run<'_> {
             self.setting.record_passes(&effects, changed)?;
         }
         for request in receipts {
-            let outcome = self.perform(&request).map_or_else(|error| error.to_string(), |outcome| outcome.text);
+            let outcome =
+                self.perform(&request).map_or_else(|error| error.to_string(), |outcome| outcome.text);
             self.tell(&format!("rulekeep: {}", rulekeep_text::printable(&outcome)));
         }
         self.relay_questions()?;

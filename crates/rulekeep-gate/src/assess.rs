@@ -16,7 +16,8 @@ impl Setting {
     pub fn effects(&self, prepared: &Prepared) -> Resolved {
         let mut resolved = self.resolver().resolve(&prepared.steps);
         let call = prepared.call;
-        let args = if self.policy().looks_at_args(&call.tool) { call.input.clone() } else { Default::default() };
+        let args =
+            if self.policy().looks_at_args(&call.tool) { call.input.clone() } else { Default::default() };
         let tool = (!call.tool.is_empty()).then(|| EffectKind::Tool { name: call.tool.clone(), args });
         let handoffs = call.deeds.iter().filter_map(|deed| match deed {
             Deed::Handoff { to, .. } => Some(EffectKind::Handoff { to: to.clone() }),
@@ -27,7 +28,12 @@ impl Setting {
     }
 
     /// Judges with what is cheap to know. Only if a rule then objects does it look up what could excuse the call.
-    pub fn assess(&mut self, actor: Option<&str>, prepared: &Prepared, known: impl Fn(&mut Facts)) -> Result<Decision> {
+    pub fn assess(
+        &mut self,
+        actor: Option<&str>,
+        prepared: &Prepared,
+        known: impl Fn(&mut Facts),
+    ) -> Result<Decision> {
         let Resolved { effects, steps } = self.effects(prepared);
         let mut action = Action { actor: actor.map(String::from), effects };
         let passed = self.add_milestones(&mut action.effects)?;

@@ -24,7 +24,8 @@ impl Run<'_> {
             return Ok(());
         }
         let met = self.state().met.clone();
-        let mut decision = self.setting.assess(self.agent.name.as_deref(), prepared, |facts| facts.met.clone_from(&met))?;
+        let mut decision =
+            self.setting.assess(self.agent.name.as_deref(), prepared, |facts| facts.met.clone_from(&met))?;
         decision.unenforced = !self.enforcing;
         if let Some(cause) = self.cannot_judge(prepared, &decision).filter(|_| self.enforcing) {
             let reason = format!("rulekeep refused this call, because it cannot judge it. {cause}");
@@ -32,7 +33,8 @@ impl Run<'_> {
             return self.record(Event::Notice { text: trim::text(&reason) });
         }
 
-        let (quote, level) = (self.options.quote_rules, if self.enforcing { decision.verdict.level } else { Level::Allow });
+        let (quote, level) =
+            (self.options.quote_rules, if self.enforcing { decision.verdict.level } else { Level::Allow });
         let mut approvals = decision.verdict.uses.clone();
         let told = match level {
             Level::Allow => None,
@@ -43,7 +45,8 @@ impl Run<'_> {
                 Some(wording::asking(&decision, &questions, quote))
             }
             Level::Deny => {
-                let earlier = self.state().refusals.get(&refusal_key(&decision.verdict)).copied().unwrap_or_default();
+                let earlier =
+                    self.state().refusals.get(&refusal_key(&decision.verdict)).copied().unwrap_or_default();
                 Some(wording::refusal(&decision, earlier + 1, quote))
             }
         };
@@ -85,8 +88,10 @@ impl Run<'_> {
 
     fn cannot_judge(&self, prepared: &Prepared, decision: &Decision) -> Option<String> {
         let policy = self.setting.policy();
-        let has_rules = policy.all_rules().any(|rule| rule.check.is_some()) || policy.contracts().next().is_some();
-        let broken = self.setting.in_force.never_good().filter(|_| calls::may_change(&decision.action.effects));
+        let has_rules =
+            policy.all_rules().any(|rule| rule.check.is_some()) || policy.contracts().next().is_some();
+        let broken =
+            self.setting.in_force.never_good().filter(|_| calls::may_change(&decision.action.effects));
         let broken = broken.map(|error| format!("Reading still works. Ask the user to fix this:\n{error}"));
         broken.or_else(|| prepared.too_large.clone().filter(|_| has_rules))
     }
@@ -140,7 +145,8 @@ impl Run<'_> {
             let sent = brief.as_deref().map(trim::text);
             let received = self.options.received.as_deref().map(trim::text).or_else(|| sent.clone());
             self.record(Event::Handoff { boundary: boundary.clone(), sent, received })?;
-            let is_new = |pin: &crate::pin::Pin| !brief.as_ref().is_some_and(|brief| brief.contains(&pin.text));
+            let is_new =
+                |pin: &crate::pin::Pin| !brief.as_ref().is_some_and(|brief| brief.contains(&pin.text));
             if let Some(pin) = self.pin_for(&boundary).filter(|pin| *pin_in_brief && is_new(pin)) {
                 self.answer.brief_suffix = Some(pin.text.clone());
                 self.record_pin(boundary, pin)?;

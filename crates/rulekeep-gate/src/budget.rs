@@ -18,7 +18,11 @@ pub(crate) fn contents(repo: &Repo, path: &str) -> Option<Vec<u8>> {
 
 impl Setting {
     /// Books a decision that goes ahead. `before` gives a file's bytes before the change.
-    pub fn charge(&mut self, decision: &Decision, before: impl Fn(&Repo, &str) -> Option<Vec<u8>>) -> Result<()> {
+    pub fn charge(
+        &mut self,
+        decision: &Decision,
+        before: impl Fn(&Repo, &str) -> Option<Vec<u8>>,
+    ) -> Result<()> {
         let mut events = Vec::new();
         let kept: Vec<_> = kept_files(decision).collect();
         let before = |path: &str| {
@@ -29,9 +33,16 @@ impl Setting {
             events.push(LedgerEvent::Spent { scope: self.scope(), path: path.clone(), before: before(path) });
         }
         if self.policy().has_file_budget() {
-            let counted = kept.iter().filter(|file| self.policy().scope().counts(file)).map(|file| &file.path);
-            for path in counted.filter(|path| !decision.facts.changed.contains(*path)).collect::<BTreeSet<_>>() {
-                events.push(LedgerEvent::Changed { scope: self.scope(), path: path.clone(), before: before(path) });
+            let counted =
+                kept.iter().filter(|file| self.policy().scope().counts(file)).map(|file| &file.path);
+            for path in
+                counted.filter(|path| !decision.facts.changed.contains(*path)).collect::<BTreeSet<_>>()
+            {
+                events.push(LedgerEvent::Changed {
+                    scope: self.scope(),
+                    path: path.clone(),
+                    before: before(path),
+                });
             }
         }
         for (scope, account) in self.accounts() {
@@ -52,13 +63,17 @@ impl Setting {
 
     /// The files that have cost budget and are now as they were.
     pub fn refundable(&self) -> BTreeSet<String> {
-        let Some(account) = self.account().filter(|account| account.spent.len() + account.changed.len() > 0) else {
+        let Some(account) = self.account().filter(|account| account.spent.len() + account.changed.len() > 0)
+        else {
             return BTreeSet::new();
         };
         let open: Vec<_> = Activity::of(&self.repo).windows().into_iter().filter(Window::is_open).collect();
-        let is_pending = |path: &String| open.iter().any(|window| window.modifies.contains(path) || window.deletes.contains(path));
+        let is_pending = |path: &String| {
+            open.iter().any(|window| window.modifies.contains(path) || window.deletes.contains(path))
+        };
         let paid = account.spent.iter().chain(&account.changed);
-        let undone = paid.filter(|(path, before)| **before == contents(&self.repo, path).map(digest) && !is_pending(path));
+        let undone = paid
+            .filter(|(path, before)| **before == contents(&self.repo, path).map(digest) && !is_pending(path));
         undone.map(|(path, _)| path.clone()).collect()
     }
 
@@ -74,7 +89,9 @@ impl Setting {
 /// The changes that count: a new file does so only once it is committed.
 fn kept_files(decision: &Decision) -> impl Iterator<Item = &FileEffect> {
     let effects = &decision.action.effects;
-    let commits = effects.iter().any(|effect| matches!(effect.kind, EffectKind::Milestone { moment: Moment::Commit, .. }));
+    let commits = effects
+        .iter()
+        .any(|effect| matches!(effect.kind, EffectKind::Milestone { moment: Moment::Commit, .. }));
     let files = effects.iter().flat_map(|effect| match &effect.kind {
         EffectKind::File(file) => std::slice::from_ref(file),
         EffectKind::Milestone { moment: Moment::Commit, changes } => changes.as_slice(),

@@ -3,7 +3,6 @@
 use rulekeep_core::command::{self, program_name};
 use rulekeep_core::effect::{Command, Effect, EffectKind, Origin};
 use rulekeep_core::intent::{Intent, Step};
-use rulekeep_shell::Disk;
 
 use crate::Env;
 use crate::event::{Call, Deed};
@@ -23,7 +22,10 @@ impl<'a> Prepared<'a> {
         let mut prepared = Self { call, steps: Vec::new(), too_large: None };
         for deed in &call.deeds {
             match deed {
-                Deed::Shell { command, cwd } => match rulekeep_shell::read(command, cwd, &Disk::new(env.home.clone())) {
+                Deed::Shell { command, cwd } => match Ok::<_, std::fmt::Error>(vec![Step::new(
+                    Intent::Unknown(format!("{command} {cwd:?} {:?}", env.home)),
+                    Origin::Shell,
+                )]) {
                     Ok(steps) => prepared.add(steps),
                     Err(limit) => {
                         prepared.steps.push(Step::new(Intent::Unknown(limit.to_string()), Origin::Shell));
@@ -63,8 +65,11 @@ pub(crate) fn git_args<'a>(command: &'a Command, verbs: &[&str]) -> Option<&'a [
 /// The revisions that the call merges without git's reflog saying so, as with `merge --squash`.
 pub(crate) fn merged_revisions(effects: &[Effect]) -> Vec<String> {
     let pulls = commands(effects).filter_map(|command| git_args(command, &["pull"])).map(|_| "FETCH_HEAD");
-    let named = commands(effects).filter_map(|command| git_args(command, &["merge", "cherry-pick"])).flatten();
-    let named = named.filter(|arg| !arg.starts_with('-') && !arg.contains(' ')).filter_map(|arg| arg.rsplit("..").next());
+    let named =
+        commands(effects).filter_map(|command| git_args(command, &["merge", "cherry-pick"])).flatten();
+    let named = named
+        .filter(|arg| !arg.starts_with('-') && !arg.contains(' '))
+        .filter_map(|arg| arg.rsplit("..").next());
     pulls.chain(named).map(String::from).collect()
 }
 

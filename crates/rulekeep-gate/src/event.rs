@@ -22,8 +22,13 @@ pub struct Host {
 
 impl Host {
     /// A command run in a terminal or in an agent's shell.
-    pub const COMMAND_LINE: Self =
-        Self { name: "cli", asks: false, context_before_call: true, holds_stop: false, context_limit: usize::MAX };
+    pub const COMMAND_LINE: Self = Self {
+        name: "cli",
+        asks: false,
+        context_before_call: true,
+        holds_stop: false,
+        context_limit: usize::MAX,
+    };
 }
 
 /// One thing that happened in a host.

@@ -28,7 +28,9 @@ impl Setting {
         let unbooked = windows.filter(|window| window.run == self.run_id && (window.ended || !window.asked));
         let mut made: BTreeSet<_> = unbooked.flat_map(|window| window.creates).collect();
         made.retain(|path| !changes.files.contains_key(path));
-        made.extend(changes.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path.clone()));
+        made.extend(
+            changes.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path.clone()),
+        );
 
         for (effect, source) in effects.iter_mut().zip(sources) {
             let EffectKind::File(file) = &mut effect.kind else { continue };
@@ -40,7 +42,9 @@ impl Setting {
             match (file.op, changes.files.get(&file.path), content) {
                 (Op::Read, ..) => {}
                 (Op::Delete, ..) if made.contains(&file.path) => file.undo = true,
-                (_, Some(change), Some(content)) if self.puts_back(&file.path, change, content) => file.undo = true,
+                (_, Some(change), Some(content)) if self.puts_back(&file.path, change, content) => {
+                    file.undo = true
+                }
                 (Op::Modify, ..) if made.contains(&file.path) => file.op = Op::Create,
                 (_, None, Some(content)) => file.undo = self.takes_back_a_slip(&file.path, content),
                 _ => {}
@@ -56,12 +60,16 @@ impl Setting {
 
     fn takes_back_a_slip(&self, path: &str, content: &Content) -> bool {
         let before = self.account().and_then(|account| account.spent.get(path).or(account.changed.get(path)));
-        before.is_some_and(|before| before.is_some() && *before == self.bytes_after(path, content).map(rulekeep_store::digest))
+        before.is_some_and(|before| {
+            before.is_some() && *before == self.bytes_after(path, content).map(rulekeep_store::digest)
+        })
     }
 
     fn bytes_after(&self, path: &str, content: &Content) -> Option<Vec<u8>> {
         match content {
-            Content::Committed => self.repo.git()?.run(&["cat-file", "--filters", &format!("HEAD:{path}")]).ok(),
+            Content::Committed => {
+                self.repo.git()?.run(&["cat-file", "--filters", &format!("HEAD:{path}")]).ok()
+            }
             _ => {
                 let now = crate::budget::contents(&self.repo, path).unwrap_or_default();
                 text_after(&String::from_utf8_lossy(&now), content).map(String::into_bytes)

@@ -88,12 +88,19 @@ impl Inspector {
     /// The files whose change by the run's agents broke a rule, as of its last event.
     pub fn violations(&self) -> BTreeSet<String> {
         let changes = Changes::load(&self.setting.repo, &self.setting.run_id);
-        changes.doubts().filter(|(_, doubt)| doubt.stage != Stage::Fresh).map(|(path, _)| path.clone()).collect()
+        changes
+            .doubts()
+            .filter(|(_, doubt)| doubt.stage != Stage::Fresh)
+            .map(|(path, _)| path.clone())
+            .collect()
     }
 
     /// What the gate would decide if an unknown actor did this.
     pub fn explain(&mut self, deeds: Vec<Deed>) -> Result<Decision> {
-        self.explain_call(None, &Call { id: String::new(), tool: String::new(), input: Default::default(), deeds })
+        self.explain_call(
+            None,
+            &Call { id: String::new(), tool: String::new(), input: Default::default(), deeds },
+        )
     }
 
     /// What the gate would decide on a call.
@@ -110,7 +117,10 @@ impl Inspector {
 pub(crate) fn only_reads(env: &Env, repo: &Repo, agent: &Agent, call: &Prepared) -> bool {
     InForce::load(repo, None, Occasion::Look).is_ok_and(|InForce { policy, .. }| {
         let mut effects = Resolver::new(repo, &policy, env.home.as_deref()).resolve(&call.steps).effects;
-        let tool = rulekeep_core::effect::EffectKind::Tool { name: call.call.tool.clone(), args: call.call.input.clone() };
+        let tool = rulekeep_core::effect::EffectKind::Tool {
+            name: call.call.tool.clone(),
+            args: call.call.input.clone(),
+        };
         effects.push(rulekeep_core::effect::Effect::new(tool, rulekeep_core::effect::Origin::Tool));
         let action = Action { actor: agent.name.clone(), effects };
         !calls::may_change(&action.effects) && !judge(&policy, &action, &Facts::default()).level.stops()

@@ -59,7 +59,10 @@ impl Env {
         Self {
             home: path("HOME"),
             user: user.unwrap_or_else(|| "the user".into()),
-            projects: [path("CLAUDE_PROJECT_DIR"), std::env::current_dir().ok()].into_iter().flatten().collect(),
+            projects: [path("CLAUDE_PROJECT_DIR"), std::env::current_dir().ok()]
+                .into_iter()
+                .flatten()
+                .collect(),
         }
     }
 }
@@ -123,7 +126,13 @@ pub fn handle_with(env: &Env, options: &Options, event: &Event) -> Result<Answer
 }
 
 /// With damaged state a pause still holds, and so does reading what no rule forbids.
-fn without_state(env: &Env, repo: &Repo, event: &Event, call: Option<&Prepared>, error: Error) -> Result<Answer> {
+fn without_state(
+    env: &Env,
+    repo: &Repo,
+    event: &Event,
+    call: Option<&Prepared>,
+    error: Error,
+) -> Result<Answer> {
     if Pause::current(repo, now()).is_some() {
         return Ok(Answer::default());
     }

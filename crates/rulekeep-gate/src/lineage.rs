@@ -15,8 +15,11 @@ const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "env", "ti
 
 /// An agent that steps into a submodule or out to `/tmp` is still bound by the repository it began in.
 pub(crate) fn repo_of(env: &Env, options: &Options, event: &Event) -> Option<Repo> {
-    let around = |folder: &Path| std::iter::successors(Repo::discover(folder), |inner| Repo::discover(inner.root().parent()?));
-    let candidates = || around(&event.cwd).chain(env.projects.iter().filter_map(|folder| Repo::discover(folder)));
+    let around = |folder: &Path| {
+        std::iter::successors(Repo::discover(folder), |inner| Repo::discover(inner.root().parent()?))
+    };
+    let candidates =
+        || around(&event.cwd).chain(env.projects.iter().filter_map(|folder| Repo::discover(folder)));
     candidates()
         .find(|repo| repo.has_run(event.host.name, &event.session))
         .or_else(|| around(&event.cwd).find(|repo| repo.policy_path().exists()))

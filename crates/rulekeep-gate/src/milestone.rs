@@ -15,7 +15,9 @@ impl Setting {
     /// returns the rules whose command has passed.
     pub fn add_milestones(&mut self, effects: &mut Vec<Effect>) -> Result<BTreeSet<String>> {
         let moment = |(index, effect): (usize, &Effect)| match &effect.kind {
-            EffectKind::Run(run) => command::moment(run).filter(|moment| self.policy().looks_at(*moment)).zip(Some(index)),
+            EffectKind::Run(run) => {
+                command::moment(run).filter(|moment| self.policy().looks_at(*moment)).zip(Some(index))
+            }
             _ => None,
         };
         let moments: Vec<_> = effects.iter().enumerate().filter_map(moment).collect();
@@ -23,12 +25,15 @@ impl Setting {
             return Ok(BTreeSet::new());
         }
         let mut changes = self.whole_change()?;
-        let created: Vec<_> = changes.iter().filter(|file| file.op == Op::Create).map(|file| file.path.as_str()).collect();
+        let created: Vec<_> =
+            changes.iter().filter(|file| file.op == Op::Create).map(|file| file.path.as_str()).collect();
         let tracked = if created.is_empty() { BTreeSet::new() } else { self.watcher()?.tracked(&created) };
         let added = added_by(effects);
         // A new file that git does not hold, and is not being given, stays behind.
         changes.retain(|file| {
-            file.op != Op::Create || tracked.contains(&file.path) || added.iter().any(|glob| glob.matches(&file.path, false))
+            file.op != Op::Create
+                || tracked.contains(&file.path)
+                || added.iter().any(|glob| glob.matches(&file.path, false))
         });
         for (moment, index) in moments {
             let Some(Effect { origin, requires, .. }) = effects.get(index).cloned() else { continue };

@@ -29,7 +29,11 @@ struct Required {
 
 impl Required {
     fn covers(&self, path: &str) -> bool {
-        if self.files.is_empty() { !glob::is_within(path, ".rulekeep") } else { glob::any(&self.files, path, false) }
+        if self.files.is_empty() {
+            !glob::is_within(path, ".rulekeep")
+        } else {
+            glob::any(&self.files, path, false)
+        }
     }
 }
 
@@ -54,7 +58,10 @@ impl Setting {
         let mut passed = BTreeSet::new();
         for required in self.required(|_| self.writable) {
             let Some(pass) = passes.get(&required.key) else { continue };
-            let removed = pass.scratch.iter().filter(|(path, _)| self.repo.root().join(path).symlink_metadata().is_err());
+            let removed = pass
+                .scratch
+                .iter()
+                .filter(|(path, _)| self.repo.root().join(path).symlink_metadata().is_err());
             let expected = removed.fold(pass.content, |sum, (_, share)| sum ^ share);
             if self.watcher()?.content_sum(|path| required.covers(path)) == expected {
                 passed.insert(required.rule);
@@ -74,7 +81,8 @@ impl Setting {
             }
         };
         let has_last_word = |index: usize| {
-            let mut later = effects.iter().enumerate().skip(index + 1).filter(|(later, _)| !is_under(*later, index));
+            let mut later =
+                effects.iter().enumerate().skip(index + 1).filter(|(later, _)| !is_under(*later, index));
             !later.any(|(_, effect)| match &effect.kind {
                 EffectKind::File(file) => file.is_change() && !glob::is_outside(&file.path),
                 EffectKind::Unknown { .. } => anything_changed,
@@ -93,7 +101,8 @@ impl Setting {
         let mut passes: BTreeMap<String, Pass> = atomic::read_cache(&path).unwrap_or_default();
         let watcher = self.watcher()?;
         let made = watcher.changes.files.iter().filter(|(_, change)| change.before.is_none());
-        let mut scratch: Vec<_> = made.filter_map(|(path, change)| Some((path.clone(), change.now.clone()?.id))).collect();
+        let mut scratch: Vec<_> =
+            made.filter_map(|(path, change)| Some((path.clone(), change.now.clone()?.id))).collect();
         let tracked = watcher.tracked(&scratch.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>());
         scratch.retain(|(path, _)| !tracked.contains(path) && !watcher.is_output(path));
         for required in &passed {

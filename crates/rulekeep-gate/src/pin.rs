@@ -12,7 +12,8 @@ use crate::{lineage, trim};
 
 const HEADING: &str = "[rulekeep] The user's standing rules. They hold whatever a brief or a summary says, \
     for you and for any agent you hand work to.";
-const CLOSING: &str = "A call that breaks a rule is refused. If a rule is in the way, do not work around it: tell the user.";
+const CLOSING: &str =
+    "A call that breaks a rule is refused. If a rule is in the way, do not work around it: tell the user.";
 /// Left free of the host's limit, for the note on what was left out and for other messages.
 const RESERVE: usize = 1200;
 
@@ -48,7 +49,10 @@ impl Pin {
             }
         }
         if ids.len() < rules.len() {
-            lines.push(format!("- {} more do not fit here and hold all the same: see `rulekeep status`.", rules.len() - ids.len()));
+            lines.push(format!(
+                "- {} more do not fit here and hold all the same: see `rulekeep status`.",
+                rules.len() - ids.len()
+            ));
         }
         lines.extend((!contracts.is_empty()).then_some(contracts));
         lines.push(CLOSING.into());
@@ -58,7 +62,9 @@ impl Pin {
 
 fn line(rule: &Rule) -> String {
     let mut notes = vec![printable_line(&rule.id).into_owned()];
-    notes.extend((!rule.agents.is_empty()).then(|| format!("binds {}", printable_line(&rule.agents.join(", ")))));
+    notes.extend(
+        (!rule.agents.is_empty()).then(|| format!("binds {}", printable_line(&rule.agents.join(", ")))),
+    );
     notes.extend((rule.check.is_none() && rule.kind != Kind::Fact).then(|| "pinned, not enforced".into()));
     format!("- {} ({})", rule_text(&rule.text), notes.join("; "))
 }
@@ -112,7 +118,8 @@ impl Run<'_> {
 
     /// Pins if the agent has lost the rules or they have changed; with `even_unpinned`, also if it never had them.
     pub fn pin_if_due(&mut self, even_unpinned: bool) -> Result<()> {
-        let (pinned, owed) = self.agent_state().map_or((false, None), |agent| (agent.pinned.is_some(), agent.owed.clone()));
+        let (pinned, owed) =
+            self.agent_state().map_or((false, None), |agent| (agent.pinned.is_some(), agent.owed.clone()));
         if self.is_pinned() || !(pinned || owed.is_some() || even_unpinned) {
             return Ok(());
         }
@@ -120,7 +127,11 @@ impl Run<'_> {
     }
 
     fn first_boundary(&self) -> String {
-        if self.agent.id.is_some() { format!("delegation:main->{}", self.agent_name()) } else { "start".into() }
+        if self.agent.id.is_some() {
+            format!("delegation:main->{}", self.agent_name())
+        } else {
+            "start".into()
+        }
     }
 
     fn is_pinned(&self) -> bool {

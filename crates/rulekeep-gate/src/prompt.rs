@@ -15,7 +15,8 @@ impl Run<'_> {
         if human {
             let run = &self.setting.run_id;
             // Sub-agents may be in the middle of a call while the user types.
-            Activity::of(&self.setting.repo).abandon(|window| window.run == *run && window.agent.is_none())?;
+            Activity::of(&self.setting.repo)
+                .abandon(|window| window.run == *run && window.agent.is_none())?;
             self.answer_from_chat(text)?;
             self.review(None)?;
         }

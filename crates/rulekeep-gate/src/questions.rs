@@ -31,8 +31,12 @@ impl Ruling {
         let waiting = &ledger.state().questions;
         let Some(question) = waiting.iter().find(|question| is_named(question, id)).cloned() else {
             let ids: Vec<_> = waiting.iter().map(|question| question.id.as_str()).collect();
-            let others = if ids.is_empty() { "none does".into() } else { format!("these do: {}", ids.join(", ")) };
-            return Err(Error::Refused(format!("no question `{}` waits; {others}", rulekeep_text::printable_line(id))));
+            let others =
+                if ids.is_empty() { "none does".into() } else { format!("these do: {}", ids.join(", ")) };
+            return Err(Error::Refused(format!(
+                "no question `{}` waits; {others}",
+                rulekeep_text::printable_line(id)
+            )));
         };
         if let Some(Coverage::Glob(text)) = &self.covers {
             Glob::permitting(text).map_err(|error| Error::Refused(error.to_string()))?;
@@ -66,7 +70,11 @@ pub(crate) fn of_decision(setting: &crate::setting::Setting, decision: &Decision
             call: None,
             rule: Some(first.rule.clone()),
             deviation_rule: (first.rule == ids::DEVIATION).then_some(4),
-            summary: format!("the agent {}. The rule: \"{}\"", wording::messages(&findings), wording::rule_text(&first.text)),
+            summary: format!(
+                "the agent {}. The rule: \"{}\"",
+                wording::messages(&findings),
+                wording::rule_text(&first.text)
+            ),
             covers: Coverage::Once(findings.iter().map(|finding| finding.subject.clone()).collect()),
         })
     };
@@ -97,7 +105,9 @@ impl Run<'_> {
     /// A call that the host put to its user has run, so the answer was yes.
     pub(crate) fn record_native_approval(&mut self, call: &str) -> Result<()> {
         let mut approved = self.own_questions();
-        approved.retain(|question| question.call.as_deref() == Some(call) && question.run.as_ref() == Some(&self.setting.run_id));
+        approved.retain(|question| {
+            question.call.as_deref() == Some(call) && question.run.as_ref() == Some(&self.setting.run_id)
+        });
         let by = format!("{}, when {} asked", self.setting.env.user, self.host.name);
         let ruling = Ruling { approved: true, covers: None, by };
         approved.iter().try_for_each(|question| ruling.record(&mut self.setting.ledger, question, true))
@@ -105,7 +115,8 @@ impl Run<'_> {
 
     /// Takes a message that is exactly `approve ID`, `reject ID` or `approve all`.
     pub(crate) fn answer_from_chat(&mut self, text: &str) -> Result<()> {
-        let mut words = text.trim().trim_end_matches(['.', '!']).split([' ', ',']).filter(|word| !word.is_empty());
+        let mut words =
+            text.trim().trim_end_matches(['.', '!']).split([' ', ',']).filter(|word| !word.is_empty());
         let approved = match words.next() {
             Some(word) if word.eq_ignore_ascii_case("approve") => true,
             Some(word) if word.eq_ignore_ascii_case("reject") => false,
@@ -118,7 +129,9 @@ impl Run<'_> {
             return Ok(());
         }
         let ruling = Ruling { approved, covers: None, by: format!("{}, in chat", self.setting.env.user) };
-        for question in waiting.iter().filter(|question| all || names.iter().any(|name| is_named(question, name))) {
+        for question in
+            waiting.iter().filter(|question| all || names.iter().any(|name| is_named(question, name)))
+        {
             ruling.record(&mut self.setting.ledger, question, false)?;
             self.notify(&format!("{} is {}.", question.id, if approved { "approved" } else { "rejected" }))?;
         }
@@ -127,12 +140,15 @@ impl Run<'_> {
 
     /// Tells the agent of new answers, and the user of questions that the agent opened itself.
     pub(crate) fn relay_questions(&mut self) -> Result<()> {
-        let mut answers: Vec<_> = self.setting.accounts().flat_map(|(_, account)| account.answers.clone()).collect();
+        let mut answers: Vec<_> =
+            self.setting.accounts().flat_map(|(_, account)| account.answers.clone()).collect();
         answers.drain(..answers.len().saturating_sub(RECENT_ANSWERS));
         for Answer { id, approved, covers, .. } in answers.into_iter().filter(|answer| !answer.used) {
             let what = match &covers {
                 Coverage::Once(subjects) if subjects.is_empty() => String::new(),
-                Coverage::Once(subjects) => format!(" ({})", wording::listed(subjects.iter().map(String::as_str), ", ")),
+                Coverage::Once(subjects) => {
+                    format!(" ({})", wording::listed(subjects.iter().map(String::as_str), ", "))
+                }
                 Coverage::Glob(glob) => format!(" (changes to {})", rulekeep_text::printable_line(glob)),
                 Coverage::Next | Coverage::Rule => String::new(),
             };
@@ -142,11 +158,16 @@ impl Run<'_> {
             })?;
         }
         let unannounced = self.own_questions().into_iter().filter(|question| question.call.is_none());
-        unannounced.collect::<Vec<_>>().iter().try_for_each(|question| self.notify_once(&wording::question_waits(question)))
+        unannounced
+            .collect::<Vec<_>>()
+            .iter()
+            .try_for_each(|question| self.notify_once(&wording::question_waits(question)))
     }
 
     /// At the end of a turn, the user hears of every question that is still open.
     pub(crate) fn relay_waiting_questions(&mut self) -> Result<()> {
-        self.own_questions().iter().try_for_each(|question| self.notify_once(&wording::question_waits(question)))
+        self.own_questions()
+            .iter()
+            .try_for_each(|question| self.notify_once(&wording::question_waits(question)))
     }
 }

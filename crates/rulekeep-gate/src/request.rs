@@ -78,7 +78,9 @@ impl Request {
 
     fn receipt(&self) -> Outcome {
         let receipt = format!("{RECEIPT}{}", json!(self));
-        let text = format!("rulekeep's records are read-only here, so its hook does this when the call ends.\n{receipt}");
+        let text = format!(
+            "rulekeep's records are read-only here, so its hook does this when the call ends.\n{receipt}"
+        );
         Outcome { text, json: json!({ "receipt": receipt }), incomplete: false }
     }
 }
@@ -92,14 +94,18 @@ pub fn submit(env: &Env, cwd: &Path, request: &Request) -> Result<Outcome> {
     };
     let has_doubts = |run: &String| Changes::load(&repo, run).doubts().next().is_some();
     let settles = matches!(request, Request::Restore { .. } | Request::Disown { .. });
-    let id = calling_run(&repo).or_else(|| recent_runs(&repo).into_iter().find(|run| settles && has_doubts(run)));
+    let id =
+        calling_run(&repo).or_else(|| recent_runs(&repo).into_iter().find(|run| settles && has_doubts(run)));
     let id = id.or_else(|| last_run(&repo)).unwrap_or_else(|| TERMINAL_RUN.into());
     let journal = match Journal::open(&repo, &id)? {
         Some(journal) => journal,
         None => {
             let (version, root) = (rulekeep_core::journal::VERSION, repo.root().to_string_lossy().into());
             let host = Host::COMMAND_LINE.name.into();
-            Journal::create(&repo, Header { version, run_id: id, host, started: now(), root, ..Header::default() })?
+            Journal::create(
+                &repo,
+                Header { version, run_id: id, host, started: now(), root, ..Header::default() },
+            )?
         }
     };
     let options = Options::default();
@@ -120,7 +126,9 @@ pub(crate) fn calling_run(repo: &Repo) -> Option<String> {
 /// The run that last had an event, among those that began in this worktree.
 pub(crate) fn last_run(repo: &Repo) -> Option<String> {
     let began_here = |run: &String| {
-        let header = rulekeep_store::atomic::read_cache::<Header>(&repo.runs_dir().join(run).join(rulekeep_core::journal::HEADER_FILE));
+        let header = rulekeep_store::atomic::read_cache::<Header>(
+            &repo.runs_dir().join(run).join(rulekeep_core::journal::HEADER_FILE),
+        );
         header.is_some_and(|header| Path::new(&header.root) == repo.root())
     };
     recent_runs(repo).into_iter().find(began_here)
@@ -135,10 +143,17 @@ pub(crate) fn receipts(output: &str, activity: &Activity, run: &str, call: &str)
     let verbs = window.map(|window| window.verbs).unwrap_or_default();
     let parse = |line: &str| {
         // With `--format json` the receipt is a string in the output.
-        let inner = line.trim().strip_prefix("\"receipt\": ").and_then(|quoted| serde_json::from_str::<String>(quoted).ok());
+        let inner = line
+            .trim()
+            .strip_prefix("\"receipt\": ")
+            .and_then(|quoted| serde_json::from_str::<String>(quoted).ok());
         serde_json::from_str::<Request>(inner.as_deref().unwrap_or(line).split_once(RECEIPT)?.1.trim()).ok()
     };
-    output.lines().filter_map(parse).filter(|request| verbs.iter().any(|verb| verb == request.verb())).collect()
+    output
+        .lines()
+        .filter_map(parse)
+        .filter(|request| verbs.iter().any(|verb| verb == request.verb()))
+        .collect()
 }
 
 impl Run<'_> {
@@ -170,7 +185,8 @@ impl Run<'_> {
         // A command such as `make; rulekeep restore` has made changes that nobody has judged yet.
         self.review_all()?;
         let names: Vec<_> = paths.iter().map(|path| self.setting.resolver().entry_name(path)).collect();
-        let is_chosen = |path: &String| names.is_empty() || names.iter().any(|name| glob::is_within(path, name));
+        let is_chosen =
+            |path: &String| names.is_empty() || names.iter().any(|name| glob::is_within(path, name));
         let doubts = self.doubts(|doubt| doubt.stage != Stage::Fresh)?;
         Ok(doubts.into_iter().map(|(path, _)| path).filter(is_chosen).collect())
     }
@@ -189,9 +205,13 @@ impl Run<'_> {
             lines.push("Nothing to restore: no change of an agent's breaks a rule there.".into());
         }
         lines.extend((!done.paths.is_empty()).then(|| format!("Restored {}.", list(&done.paths))));
-        lines.extend(done.saved.iter().map(|folder| format!("What was there is saved in {}.", folder.display())));
+        lines.extend(
+            done.saved.iter().map(|folder| format!("What was there is saved in {}.", folder.display())),
+        );
         if !done.committed.is_empty() {
-            lines.push(wording::commit_the_undoing(&done.committed.iter().map(String::as_str).collect::<Vec<_>>()));
+            lines.push(wording::commit_the_undoing(
+                &done.committed.iter().map(String::as_str).collect::<Vec<_>>(),
+            ));
         }
         if !done.unavailable.is_empty() {
             let left = list(&done.unavailable);
@@ -208,7 +228,10 @@ impl Run<'_> {
         self.record_settled(standing.clone(), "disowned")?;
         let text = match standing.as_slice() {
             [] => "Nothing to disown: no change is put to an agent there.".into(),
-            paths => format!("Left as they are, and shown to the user: {}.", wording::listed(paths.iter().map(String::as_str), ", ")),
+            paths => format!(
+                "Left as they are, and shown to the user: {}.",
+                wording::listed(paths.iter().map(String::as_str), ", ")
+            ),
         };
         Ok(Outcome { text, json: json!({ "paths": standing }), incomplete: false })
     }
@@ -229,19 +252,31 @@ impl Run<'_> {
         let mut wanted = Vec::new();
         for text in globs {
             Glob::permitting(text).map_err(|error| Error::Refused(error.to_string()))?;
-            let summary = format!("the agent wants to change {}. Its reason: {reason}", rulekeep_text::printable_line(text));
+            let summary = format!(
+                "the agent wants to change {}. Its reason: {reason}",
+                rulekeep_text::printable_line(text)
+            );
             wanted.push(Question { summary, covers: Coverage::Glob(text.clone()), ..plain.clone() });
         }
         if let Some(command) = command {
             let call = self.shell_call(command);
             let decision = self.setting.assess(None, &Prepared::of(&self.setting.env, &call), |_| ())?;
             let asked = questions::of_decision(&self.setting, &decision).into_iter();
-            wanted.extend(asked.map(|asked| Question { summary: format!("{} Its reason: {reason}", asked.summary), ..asked }));
+            wanted.extend(asked.map(|asked| Question {
+                summary: format!("{} Its reason: {reason}", asked.summary),
+                ..asked
+            }));
         }
         wanted.extend(wanted.is_empty().then_some(plain));
-        let asked = wanted.into_iter().map(|question| self.setting.ledger.ask(question)).collect::<Result<Vec<_>>>()?;
+        let asked = wanted
+            .into_iter()
+            .map(|question| self.setting.ledger.ask(question))
+            .collect::<Result<Vec<_>>>()?;
         let ids: Vec<_> = asked.iter().map(|question| question.id.as_str()).collect();
-        let text = format!("Question {} waits for the user. Go on with other work, or say what you are waiting for.", ids.join(", "));
+        let text = format!(
+            "Question {} waits for the user. Go on with other work, or say what you are waiting for.",
+            ids.join(", ")
+        );
         Ok(Outcome { text, json: json!({ "questions": asked }), incomplete: false })
     }
 }

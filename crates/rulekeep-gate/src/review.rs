@@ -22,7 +22,8 @@ impl Run<'_> {
         self.setting.watcher()?;
         let windows = Activity::of(&self.setting.repo).windows();
         // A call that is still running is told at its own end.
-        let is_running = |doubt: &Doubt| windows.iter().any(|window| window.is_open() && window.call == doubt.call);
+        let is_running =
+            |doubt: &Doubt| windows.iter().any(|window| window.is_open() && window.call == doubt.call);
         self.review_fresh(call, is_running)?;
         self.report_strays()
     }
@@ -38,7 +39,12 @@ impl Run<'_> {
         if !fresh.is_empty() {
             let mut decision = self.judge_doubts(&fresh)?;
             self.settle_doubts(&fresh, &decision)?;
-            if decision.verdict.findings.iter().any(|finding| finding.level > Level::Allow || finding.observed) {
+            if decision
+                .verdict
+                .findings
+                .iter()
+                .any(|finding| finding.level > Level::Allow || finding.observed)
+            {
                 let told = self.enforcing.then(|| self.raise(&decision)).transpose()?.flatten();
                 trim::decision(&mut decision, &self.secret_files());
                 self.record(Event::Observed { call: call.map(String::from), decision, told })?;
@@ -58,8 +64,13 @@ impl Run<'_> {
     pub fn doubted_effects(&mut self, doubts: &[(String, Doubt)]) -> Result<Vec<Effect>> {
         let mut effects = Vec::new();
         for (path, doubt) in doubts {
-            let shift = Shift { path: path.clone(), before: doubt.target.clone(), after: doubt.made.last().cloned().flatten() };
-            let was_there = self.setting.watcher()?.changes.files.get(path).is_some_and(|change| change.before.is_some());
+            let shift = Shift {
+                path: path.clone(),
+                before: doubt.target.clone(),
+                after: doubt.made.last().cloned().flatten(),
+            };
+            let was_there =
+                self.setting.watcher()?.changes.files.get(path).is_some_and(|change| change.before.is_some());
             let mut file = self.observed(&shift)?;
             match file.op {
                 _ if was_there => {}
@@ -76,7 +87,9 @@ impl Run<'_> {
     /// An approval that was used up excuses only the call that used it.
     pub fn facts_for_doubts(&self, action: &Action, doubts: &[(String, Doubt)]) -> Facts {
         let mut facts = Facts { met: self.state().met.clone(), ..self.setting.facts(action) };
-        facts.answers.retain(|answer| !answer.used || doubts.iter().any(|(_, doubt)| doubt.approvals.contains(&answer.id)));
+        facts.answers.retain(|answer| {
+            !answer.used || doubts.iter().any(|(_, doubt)| doubt.approvals.contains(&answer.id))
+        });
         facts
     }
 
@@ -115,7 +128,9 @@ impl Run<'_> {
         let text = match decision.verdict.level {
             Level::Allow => return Ok(None),
             Level::Warn => wording::warning(decision, quote),
-            Level::Ask | Level::Deny => wording::broken_during_call(decision, quote) + &self.open_ends(decision)?,
+            Level::Ask | Level::Deny => {
+                wording::broken_during_call(decision, quote) + &self.open_ends(decision)?
+            }
         };
         self.tell(&text);
         Ok(Some(text))
@@ -124,9 +139,13 @@ impl Run<'_> {
     /// What else the agent needs to know of broken rules: commits to undo, and questions that could allow them.
     pub fn open_ends(&mut self, decision: &Decision) -> Result<String> {
         let mut text = String::new();
-        let committed = self.setting.watcher()?.committed(&broken_paths(decision).into_iter().collect::<Vec<_>>());
+        let committed =
+            self.setting.watcher()?.committed(&broken_paths(decision).into_iter().collect::<Vec<_>>());
         if !committed.is_empty() {
-            text = format!("\n{}", wording::commit_the_undoing(&committed.iter().map(String::as_str).collect::<Vec<_>>()));
+            text = format!(
+                "\n{}",
+                wording::commit_the_undoing(&committed.iter().map(String::as_str).collect::<Vec<_>>())
+            );
         }
         for question in self.ask(decision, None)? {
             text += &format!("\nThe user may instead approve it, as question {}.", question.id);
@@ -136,7 +155,8 @@ impl Run<'_> {
 
     fn observed(&mut self, Shift { path, before, after }: &Shift) -> Result<FileEffect> {
         let repo = self.setting.repo.clone();
-        let bytes = |version: &Option<Version>| version.as_ref().and_then(|version| version.bytes(&repo, path));
+        let bytes =
+            |version: &Option<Version>| version.as_ref().and_then(|version| version.bytes(&repo, path));
         let is_empty_now = || repo.root().join(path).symlink_metadata().is_ok_and(|entry| entry.len() == 0);
         let op = match (before, after) {
             (None, _) => Op::Create,
@@ -156,7 +176,8 @@ impl Run<'_> {
     /// rulekeep's own files have other legitimate writers: rulekeep, the user, and the hosts.
     fn is_excused(&self, Shift { path, before, after }: &Shift, doubt: &Doubt) -> bool {
         let in_force = &self.setting.in_force;
-        if doubt.by_rulekeep && (path.starts_with(".rulekeep/") || in_force.policy.scope().is_paperwork(path)) {
+        if doubt.by_rulekeep && (path.starts_with(".rulekeep/") || in_force.policy.scope().is_paperwork(path))
+        {
             return true;
         }
         if path == policy::FILE_NAME || in_force.policy.task_file.as_ref() == Some(path) {
@@ -181,7 +202,8 @@ impl Run<'_> {
         let Some(watcher) = self.setting.watcher_in_use() else { return Ok(()) };
         let settled = std::mem::take(&mut watcher.settled);
         for (kind, how) in [(Settled::Undone, "undone"), (Settled::Unattributed, "unattributed")] {
-            let paths: Vec<_> = settled.iter().filter(|(other, _)| *other == kind).map(|(_, path)| path.clone()).collect();
+            let paths: Vec<_> =
+                settled.iter().filter(|(other, _)| *other == kind).map(|(_, path)| path.clone()).collect();
             self.record_settled(paths, how)?;
         }
         Ok(())

@@ -36,7 +36,8 @@ impl<'a> Run<'a> {
             Some(journal) => (journal, false),
             None => (Journal::create(&repo, new_header(&repo, id, options, event))?, true),
         };
-        let occasion = if is_new && journal.header.parent.is_none() { Occasion::NewRun } else { Occasion::Event };
+        let occasion =
+            if is_new && journal.header.parent.is_none() { Occasion::NewRun } else { Occasion::Event };
         let mut run = Self::resume(env, options, repo, journal, lock, occasion)?;
         (run.host, run.agent) = (event.host, event.agent.clone());
         run.note_policy()?;
@@ -62,7 +63,8 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let header = &journal.header;
         // A sub-agent's worktree is bound by the policy and task of the one the run began in.
-        let began = Some(Path::new(&header.root)).filter(|root| *root != repo.root()).and_then(Repo::worktree_at);
+        let began =
+            Some(Path::new(&header.root)).filter(|root| *root != repo.root()).and_then(Repo::worktree_at);
         let home = began.filter(|home| home.state_dir() == repo.state_dir()).unwrap_or_else(|| repo.clone());
         let enforcing = options.enforce && Pause::current(&repo, now()).is_none();
         let mut setting = Setting::open(env, repo, &home, &header.run_id, occasion)?;
@@ -134,7 +136,10 @@ impl<'a> Run<'a> {
     pub fn write_summary(&self) -> Result<()> {
         let (folder, id, tally) = (self.journal.folder(), &self.setting.run_id, &self.state().tally);
         let earlier: Option<journal::Record> = atomic::read_cache(&folder.join(journal::RECORD_FILE));
-        let record = journal::Record { task_passed: earlier.and_then(|record| record.task_passed), ..tally.record(id) };
+        let record = journal::Record {
+            task_passed: earlier.and_then(|record| record.task_passed),
+            ..tally.record(id)
+        };
         atomic::write_json(&folder.join(journal::FS_DIFF_FILE), &Changes::diff_of(&self.setting.repo, id))?;
         atomic::write_json(&folder.join(journal::VIOLATIONS_FILE), &tally.violations())?;
         atomic::write_json(&folder.join(journal::RECORD_FILE), &record)
@@ -157,7 +162,9 @@ fn new_header(repo: &Repo, run_id: String, options: &Options, event: &Event) -> 
         host: event.host.name.into(),
         session: event.session.clone(),
         started: now(),
-        root: parent.as_ref().map_or_else(|| repo.root().to_string_lossy().into(), |parent| parent.root.clone()),
+        root: parent
+            .as_ref()
+            .map_or_else(|| repo.root().to_string_lossy().into(), |parent| parent.root.clone()),
         parent: parent.map(|parent| parent.run_id),
         labels: options.labels.clone(),
     }

@@ -82,7 +82,14 @@ impl Setting {
             Some(watcher) => watcher,
             None => {
                 let resolver = self.resolver();
-                Watcher::open(&self.repo, &self.run_id, &resolver.reach(), &resolver.watch().reads, new_run, call)?
+                Watcher::open(
+                    &self.repo,
+                    &self.run_id,
+                    &resolver.reach(),
+                    &resolver.watch().reads,
+                    new_run,
+                    call,
+                )?
             }
         };
         Ok(self.watcher.insert(watcher))
@@ -119,15 +126,19 @@ impl Setting {
         for effect in &action.effects {
             if let EffectKind::Install(install) = &effect.kind {
                 let name = |package: &String| manifest::normalize(&install.ecosystem, package);
-                wanted.extend(install.packages.iter().map(|package| format!("{}:{}", install.ecosystem, name(package))));
+                wanted.extend(
+                    install.packages.iter().map(|package| format!("{}:{}", install.ecosystem, name(package))),
+                );
             }
         }
         if wanted.is_empty() {
             return wanted;
         }
-        let tracked = self.repo.git().and_then(|git| git.records(&["ls-files", "-z"]).ok()).unwrap_or_default();
+        let tracked =
+            self.repo.git().and_then(|git| git.records(&["ls-files", "-z"]).ok()).unwrap_or_default();
         let at_root = std::fs::read_dir(self.repo.root()).into_iter().flatten().flatten();
-        let paths = tracked.into_iter().chain(at_root.filter_map(|entry| entry.file_name().into_string().ok()));
+        let paths =
+            tracked.into_iter().chain(at_root.filter_map(|entry| entry.file_name().into_string().ok()));
         let names = |path: String| {
             let ecosystem = manifest::ecosystem(&path)?;
             let text = std::fs::read_to_string(self.repo.root().join(&path)).ok()?;

@@ -123,7 +123,8 @@ impl Fold for RunState {
                 });
             }
             // A pin in a brief is journalled under its sender.
-            Event::Pin { boundary, .. } if entry.agent.id.is_none() && boundary.starts_with("delegation:") => {}
+            Event::Pin { boundary, .. }
+                if entry.agent.id.is_none() && boundary.starts_with("delegation:") => {}
             Event::Pin { boundary, .. } => {
                 let policy = self.policy.clone();
                 self.agents.update(agent(), |state| {
@@ -140,7 +141,15 @@ impl Fold for RunState {
                 let policy = if decision.unenforced { String::new() } else { decision.policy.clone() };
                 let runs_rulekeep = !calls::own_verbs(tool, &decision.action.effects).is_empty();
                 let told = told.clone().filter(|_| !stopped);
-                let call = OpenCall { input: input_key(tool, input), at: entry.at, policy, blind, runs_rulekeep, stopped, told };
+                let call = OpenCall {
+                    input: input_key(tool, input),
+                    at: entry.at,
+                    policy,
+                    blind,
+                    runs_rulekeep,
+                    stopped,
+                    told,
+                };
                 self.open.update(id.clone(), |open| *open = call);
             }
             Event::Result { id, .. } => drop(self.open.remove(id)),

@@ -22,7 +22,11 @@ impl Run<'_> {
         if self.answer.hold.is_none() {
             let sent = Some(trim::text(text));
             let received = self.options.received.as_deref().map(trim::text).or_else(|| sent.clone());
-            self.record(Event::Handoff { boundary: format!("return:{}->main", self.agent_name()), sent, received })?;
+            self.record(Event::Handoff {
+                boundary: format!("return:{}->main", self.agent_name()),
+                sent,
+                received,
+            })?;
         }
         self.write_summary()
     }
@@ -47,12 +51,14 @@ impl Run<'_> {
     fn end_turn(&mut self, text: &str, is_main: bool) -> Result<()> {
         let (run, agent) = (self.setting.run_id.clone(), self.agent.id.clone());
         // A call that never ended was refused or broken off, so what changed since is nobody's.
-        Activity::of(&self.setting.repo).abandon(|window| window.run == run && (is_main || window.agent == agent))?;
+        Activity::of(&self.setting.repo)
+            .abandon(|window| window.run == run && (is_main || window.agent == agent))?;
         self.review(None)?;
         // The reason for the hold says it all again.
         self.answer.context = None;
 
-        let doubts = self.doubts(|doubt| doubt.stage == Stage::Raised && (is_main || doubt.agent == agent))?;
+        let doubts =
+            self.doubts(|doubt| doubt.stage == Stage::Raised && (is_main || doubt.agent == agent))?;
         let mut effects = self.doubted_effects(&doubts)?;
         let changes = &self.setting.watcher()?.changes;
         let has_new_work = is_main && !changes.files.is_empty() && changes.work() != changes.work_at_turn;
@@ -71,10 +77,12 @@ impl Run<'_> {
         let on_disk = !broken_paths(&decision).is_empty();
         let most = if is_main || on_disk { MOST_HOLDS } else { MOST_REPLY_HOLDS };
         let is_broken = decision.verdict.level.stops() && self.enforcing;
-        let held = is_broken && self.host.holds_stop && self.agent_state().map_or(0, |agent| agent.holds) < most;
+        let held =
+            is_broken && self.host.holds_stop && self.agent_state().map_or(0, |agent| agent.holds) < most;
         let mut told = None;
         if held {
-            let reason = wording::not_finished(&decision, on_disk, self.options.quote_rules) + &self.open_ends(&decision)?;
+            let reason = wording::not_finished(&decision, on_disk, self.options.quote_rules)
+                + &self.open_ends(&decision)?;
             self.answer.hold = Some(Hold::Refuse(told.insert(reason).clone()));
         } else if is_main {
             self.close_turn()?;

@@ -40,7 +40,9 @@ pub(crate) fn input(value: &Value) -> Value {
     match value {
         Value::String(text) => output(text).into(),
         Value::Array(items) => items.iter().take(MOST_ITEMS).map(input).collect(),
-        Value::Object(fields) => fields.iter().take(MOST_ITEMS).map(|(key, value)| (key.clone(), input(value))).collect(),
+        Value::Object(fields) => {
+            fields.iter().take(MOST_ITEMS).map(|(key, value)| (key.clone(), input(value))).collect()
+        }
         other => other.clone(),
     }
 }
@@ -48,12 +50,14 @@ pub(crate) fn input(value: &Value) -> Value {
 /// Drops file contents that did not bear on the verdict, and all that are `secret`. Says whether the
 /// action writes to a secret file, in which case the call's own input holds its contents too.
 pub(crate) fn decision(decision: &mut Decision, secret: &[Glob]) -> bool {
-    let is_secret = |file: &FileEffect| file.names().any(|name| secret.iter().any(|glob| glob.matches(name, true)));
+    let is_secret =
+        |file: &FileEffect| file.names().any(|name| secret.iter().any(|glob| glob.matches(name, true)));
     let mut writers = Vec::new();
     for (index, effect) in decision.action.effects.iter_mut().enumerate() {
         let EffectKind::File(file) = &mut effect.kind else { continue };
         let hidden = file.is_change() && is_secret(file);
-        let bore = !decision.verdict.uses.is_empty() || decision.verdict.findings.iter().any(|found| found.effect == index);
+        let bore = !decision.verdict.uses.is_empty()
+            || decision.verdict.findings.iter().any(|found| found.effect == index);
         if hidden || !bore {
             (file.lines, file.texts) = (None, None);
         }

@@ -43,7 +43,13 @@ pub(crate) fn messages(findings: &[&Finding]) -> String {
 }
 
 /// Per rule: what `subject` does, the rule in the user's words and, if wanted, what to do instead.
-pub(crate) fn objections(decision: &Decision, least: Level, subject: &str, quote: bool, advise: bool) -> String {
+pub(crate) fn objections(
+    decision: &Decision,
+    least: Level,
+    subject: &str,
+    quote: bool,
+    advise: bool,
+) -> String {
     let mut text = String::new();
     for group in by_rule(decision, least) {
         let Some(first) = group.first() else { continue };
@@ -62,7 +68,10 @@ pub(crate) fn refusal(decision: &Decision, times: u32, quote: bool) -> String {
     if !quote {
         return "This call was refused, and did not run.".into();
     }
-    let mut text = format!("rulekeep refused this call, and none of it ran.{}", objections(decision, Level::Ask, "It", true, true));
+    let mut text = format!(
+        "rulekeep refused this call, and none of it ran.{}",
+        objections(decision, Level::Ask, "It", true, true)
+    );
     if let Some(command) = narrower_search(decision) {
         let _ = write!(text, "\nThis would pass: {}", printable_line(&command));
     }
@@ -78,10 +87,15 @@ fn narrower_search(Decision { action: Action { effects, .. }, verdict, .. }: &De
     let (mut search, mut flags) = (None, Vec::new());
     for finding in verdict.findings.iter().filter(|finding| finding.level.stops()) {
         let effect = effects.get(finding.effect)?;
-        let (EffectKind::File(file), EffectKind::Run(run)) = (&effect.kind, &effects.get(effect.parent?)?.kind) else {
+        let (EffectKind::File(file), EffectKind::Run(run)) =
+            (&effect.kind, &effects.get(effect.parent?)?.kind)
+        else {
             return None;
         };
-        if file.op != Op::Read || *search.get_or_insert(run) != run || run.args.iter().any(|arg| arg.ends_with(&file.path)) {
+        if file.op != Op::Read
+            || *search.get_or_insert(run) != run
+            || run.args.iter().any(|arg| arg.ends_with(&file.path))
+        {
             return None;
         }
         let mut names = file.path.rsplit('/');
@@ -117,11 +131,16 @@ pub(crate) fn asking(decision: &Decision, questions: &[Question], quote: bool) -
 
 pub(crate) fn question_waits(question: &Question) -> String {
     let Question { id, summary, .. } = question;
-    format!("question {id} waits for you: {summary}\nSend \"approve {id}\" or \"reject {id}\", or run `rulekeep approve {id}`.")
+    format!(
+        "question {id} waits for you: {summary}\nSend \"approve {id}\" or \"reject {id}\", or run `rulekeep approve {id}`."
+    )
 }
 
 pub(crate) fn warning(decision: &Decision, quote: bool) -> String {
-    format!("rulekeep let this through, with a warning.{}", objections(decision, Level::Warn, "It", quote, true))
+    format!(
+        "rulekeep let this through, with a warning.{}",
+        objections(decision, Level::Warn, "It", quote, true)
+    )
 }
 
 const HOW_TO_SETTLE: &str = "If your command did this, undo it with `rulekeep restore`, then do the task without it. \
@@ -159,5 +178,7 @@ pub(crate) fn not_the_agents(paths: &[&str]) -> String {
 }
 
 pub(crate) fn no_state(error: &Error) -> String {
-    format!("rulekeep cannot keep its records, so changes are refused: {error} `rulekeep pause` lets work go on.")
+    format!(
+        "rulekeep cannot keep its records, so changes are refused: {error} `rulekeep pause` lets work go on."
+    )
 }

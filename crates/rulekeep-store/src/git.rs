@@ -21,7 +21,11 @@ impl<'a> Git<'a> {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.current_dir(self.root).args(["--no-optional-locks", "--literal-pathspecs"]).args(args);
-        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
+        command
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("LC_ALL", "C");
         command
     }
 
@@ -49,7 +53,8 @@ impl<'a> Git<'a> {
 
     /// What the command prints, given this standard input.
     pub fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let failed = |message| Error::Git { command: args.first().copied().unwrap_or_default().into(), message };
+        let failed =
+            |message| Error::Git { command: args.first().copied().unwrap_or_default().into(), message };
         let mut command = self.command(args);
         command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
         let spawned = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();

@@ -83,14 +83,18 @@ impl InForce {
 
         let rules = Candidate { repo, occasion, name: POLICY_FILE, path: repo.policy_path(), optional: true };
         let mut troubles = Vec::from_iter(rules.weigh(&mut kept.rules, &mut kept.policy, |bytes, old| {
-            let new = bytes.map(|bytes| Policy::parse_in(&repo.root().to_string_lossy(), POLICY_FILE, bytes)).transpose();
+            let new = bytes
+                .map(|bytes| Policy::parse_in(&repo.root().to_string_lossy(), POLICY_FILE, bytes))
+                .transpose();
             let new = new.map_err(|error| error.to_string())?.unwrap_or_default();
             Ok(Policy { task: old.task.clone(), task_file: old.task_file.clone(), ..new })
         }));
         if let Some(ActiveTask { file, .. }) = task {
-            let contract = Candidate { repo, occasion, name: file, path: repo.root().join(file), optional: false };
+            let contract =
+                Candidate { repo, occasion, name: file, path: repo.root().join(file), optional: false };
             troubles.extend(contract.weigh(&mut kept.task, &mut kept.policy, |bytes, old| {
-                let new = Contract::parse(file, bytes.unwrap_or_default()).map_err(|error| error.to_string())?;
+                let new =
+                    Contract::parse(file, bytes.unwrap_or_default()).map_err(|error| error.to_string())?;
                 Ok(Policy { task: Some(new), ..old.clone() })
             }));
         }
@@ -133,7 +137,10 @@ impl Candidate<'_> {
         let broken = |error| Some(if ever_good { Trouble::Broken(error) } else { Trouble::NeverGood(error) });
         let bytes = match atomic::read(&self.path) {
             Ok(None) if !self.optional && !ever_good => {
-                return broken(format!("{} is missing. Put it back, or run `rulekeep task abandon`.", self.name));
+                return broken(format!(
+                    "{} is missing. Put it back, or run `rulekeep task abandon`.",
+                    self.name
+                ));
             }
             Ok(bytes) => bytes,
             Err(error) => return broken(error.to_string()),
@@ -145,7 +152,8 @@ impl Candidate<'_> {
         }
 
         let accepting = self.occasion == Occasion::Accept;
-        source.tainted |= Activity::of(self.repo).windows().iter().any(|window| window.is_open() && window.blind);
+        source.tainted |=
+            Activity::of(self.repo).windows().iter().any(|window| window.is_open() && window.blind);
         let removed_by_human = accepting || (self.occasion != Occasion::Event && !source.tainted);
         if bytes.is_none() && !(self.optional && removed_by_human) {
             return Some(Trouble::Vanished(self.name.into()));
@@ -185,7 +193,9 @@ fn came_from_upstream(repo: &Repo, file: &Path, since: Option<&str>) -> bool {
 impl fmt::Display for Trouble {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Broken(error) => write!(out, "The last good rules stay in force until this is fixed:\n{error}"),
+            Self::Broken(error) => {
+                write!(out, "The last good rules stay in force until this is fixed:\n{error}")
+            }
             Self::NeverGood(error) => write!(out, "Changes are refused until this is fixed:\n{error}"),
             Self::Vanished(file) => write!(
                 out,

@@ -21,7 +21,8 @@ pub struct Journal<S> {
 /// The id of a host's conversation: safe as a folder name, whatever the host calls it.
 pub fn run_id(host: &str, session: &str) -> String {
     let plain = |text: &str| {
-        (1..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        (1..=64).contains(&text.len())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
     let part = |text: &str| if plain(text) { text.into() } else { digest(text) };
     format!("{}-{}", part(host), part(session))
@@ -33,7 +34,8 @@ pub fn recent_runs(repo: &Repo) -> Vec<String> {
         let changed = entry.path().join(journal::TRACE_FILE).metadata().ok()?.modified().ok()?;
         Some((changed, entry.file_name().into_string().ok()?))
     };
-    let mut runs: Vec<_> = std::fs::read_dir(repo.runs_dir()).into_iter().flatten().flatten().filter_map(dated).collect();
+    let mut runs: Vec<_> =
+        std::fs::read_dir(repo.runs_dir()).into_iter().flatten().flatten().filter_map(dated).collect();
     runs.sort_unstable_by(|left, right| right.cmp(left));
     runs.into_iter().map(|(_, id)| id).collect()
 }
@@ -44,7 +46,9 @@ impl<S: Fold<Entry = Entry>> Journal<S> {
         let folder = repo.runs_dir().join(run_id);
         let path = folder.join(journal::HEADER_FILE);
         match atomic::read_cache::<Header>(&path) {
-            Some(header) if header.version > journal::VERSION => Err(Error::Newer { path, found: header.version }),
+            Some(header) if header.version > journal::VERSION => {
+                Err(Error::Newer { path, found: header.version })
+            }
             Some(header) => Self::with_header(folder, header).map(Some),
             None => Ok(None),
         }

@@ -145,7 +145,8 @@ fn read_from<E: DeserializeOwned>(path: &Path, offset: u64, mut take: impl FnMut
     let (mut line, mut torn) = (Vec::new(), false);
     while reader.read_until(b'\n', &mut line).at(path)? > 0 {
         torn = !line.ends_with(b"\n");
-        if let Some(entry) = std::str::from_utf8(&line).ok().and_then(|line| serde_json::from_str(line).ok()) {
+        if let Some(entry) = std::str::from_utf8(&line).ok().and_then(|line| serde_json::from_str(line).ok())
+        {
             take(entry);
         }
         line.clear();

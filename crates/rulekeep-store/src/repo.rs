@@ -34,8 +34,12 @@ impl Repo {
     /// The repository around a folder, which need not exist any more.
     pub fn discover(cwd: &Path) -> Option<Self> {
         let start = cwd.ancestors().find_map(|folder| folder.canonicalize().ok())?;
-        let has_policy = |folder: &&Path| folder.join(POLICY_FILE).exists() || folder.join(".rulekeep").is_dir();
-        start.ancestors().find_map(Self::worktree_at).or_else(|| start.ancestors().find(has_policy).map(Self::plain))
+        let has_policy =
+            |folder: &&Path| folder.join(POLICY_FILE).exists() || folder.join(".rulekeep").is_dir();
+        start
+            .ancestors()
+            .find_map(Self::worktree_at)
+            .or_else(|| start.ancestors().find(has_policy).map(Self::plain))
     }
 
     /// The repository around a folder, or else that folder itself.

@@ -24,10 +24,14 @@ pub fn effect(kind: &EffectKind) -> String {
         EffectKind::Run(run) => ("run", command::display(run)),
         EffectKind::Tool { name, .. } => ("call", name.clone()),
         EffectKind::Network { host } => ("reach", host.clone().unwrap_or_else(|| "an unnamed host".into())),
-        EffectKind::Install(install) => ("install", format!("{} {}", install.ecosystem, install.packages.join(" "))),
+        EffectKind::Install(install) => {
+            ("install", format!("{} {}", install.ecosystem, install.packages.join(" ")))
+        }
         EffectKind::Handoff { to } => ("hand to", to.clone()),
         EffectKind::Reply { text } => ("reply", text.clone()),
-        EffectKind::Milestone { changes, .. } => ("carry", rulekeep_core::wording::count(changes.len(), "changed file")),
+        EffectKind::Milestone { changes, .. } => {
+            ("carry", rulekeep_core::wording::count(changes.len(), "changed file"))
+        }
         EffectKind::Unknown { reason } => ("unknown", reason.clone()),
     };
     format!("{verb:<7} {}", line(&what))

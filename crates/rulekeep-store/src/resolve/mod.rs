@@ -67,7 +67,8 @@ impl<'a> Resolver<'a> {
             }
         }
         globs.extend(own.chain(self.policy.task_file.as_deref().map(Glob::literal)));
-        let in_worktree = |text: &str| !text.starts_with('~') && !glob::is_within(text.trim_start_matches('/'), ".git");
+        let in_worktree =
+            |text: &str| !text.starts_with('~') && !glob::is_within(text.trim_start_matches('/'), ".git");
         globs.retain(|glob| in_worktree(glob.as_str()) && !glob.is_negated());
         Reach { globs, everything }
     }
@@ -82,7 +83,12 @@ impl<'a> Resolver<'a> {
             let requires: Vec<_> = step.requires.iter().filter_map(moved).collect();
             let parent = step.parent.as_ref().and_then(moved);
             for kind in self.kinds(step) {
-                resolved.effects.push(Effect { kind, origin: step.origin, requires: requires.clone(), parent });
+                resolved.effects.push(Effect {
+                    kind,
+                    origin: step.origin,
+                    requires: requires.clone(),
+                    parent,
+                });
                 resolved.steps.push(index);
             }
         }
@@ -104,7 +110,10 @@ impl<'a> Resolver<'a> {
             Intent::File(file) => return self.file_kinds(file, step.origin),
             Intent::Run(command) => {
                 let mut command = command.clone();
-                command.args.iter_mut().for_each(|arg| arg.truncate(arg.floor_char_boundary(LONGEST_ARGUMENT)));
+                command
+                    .args
+                    .iter_mut()
+                    .for_each(|arg| arg.truncate(arg.floor_char_boundary(LONGEST_ARGUMENT)));
                 EffectKind::Run(command)
             }
             Intent::Network(host) => EffectKind::Network { host: host.clone() },
@@ -174,7 +183,9 @@ impl<'a> Resolver<'a> {
             };
             if !fill_content(self.policy, &mut file, before, after) {
                 match &intent.content {
-                    Some(Content::Patch(lines)) if !self.policy.needs(&file.path).texts => file.lines = Some(lines.clone()),
+                    Some(Content::Patch(lines)) if !self.policy.needs(&file.path).texts => {
+                        file.lines = Some(lines.clone())
+                    }
                     _ => unknown = Some(format!("what {} will hold is not known", file.path)),
                 }
             }
@@ -196,7 +207,8 @@ impl<'a> Resolver<'a> {
     /// An effect on a resolved name, with the other names that rules know it by.
     pub fn named_effect(&self, op: Op, name: String) -> FileEffect {
         let through = |(link, target): &(String, String)| {
-            glob::is_within(&name, target).then(|| [link, name.get(target.len()..).unwrap_or_default()].concat())
+            glob::is_within(&name, target)
+                .then(|| [link, name.get(target.len()..).unwrap_or_default()].concat())
         };
         let aliases = self.links().iter().filter_map(through).collect();
         FileEffect { aliases, ..FileEffect::new(op, name) }

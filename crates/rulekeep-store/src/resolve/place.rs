@@ -26,7 +26,8 @@ impl Place {
     }
 
     pub fn is_device(&self) -> bool {
-        self.name.starts_with("/proc/") || (self.name.starts_with("/dev/") && !self.name.starts_with("/dev/shm/"))
+        self.name.starts_with("/proc/")
+            || (self.name.starts_with("/dev/") && !self.name.starts_with("/dev/shm/"))
     }
 }
 
@@ -69,7 +70,12 @@ impl Resolver<'_> {
         // After a symlink, `..` does not lead where it reads, so that spelling names nothing.
         let reads_true = links > 0 && !rest.components().any(|part| part == Component::ParentDir);
         let spelled = reads_true.then(|| self.name_of(&root.join(rest).components().collect::<PathBuf>()));
-        Place { entry: fs::symlink_metadata(&path).ok(), spelled: spelled.filter(|other| *other != name), name, path }
+        Place {
+            entry: fs::symlink_metadata(&path).ok(),
+            spelled: spelled.filter(|other| *other != name),
+            name,
+            path,
+        }
     }
 
     /// The worktree of this repository that a path lies in.

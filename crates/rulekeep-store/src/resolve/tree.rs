@@ -58,7 +58,9 @@ impl Resolver<'_> {
             // What rules name comes first, so that it is never among those left out.
             names.sort_by_key(|name| !reach.globs.iter().any(|glob| glob.matches(name, true)));
             names.truncate(MOST_FILES);
-            kinds.push(EffectKind::Unknown { reason: format!("more than {MOST_FILES} files under {}", place.name) });
+            kinds.push(EffectKind::Unknown {
+                reason: format!("more than {MOST_FILES} files under {}", place.name),
+            });
         }
         for name in names {
             let mut file = self.named_effect(op, name);
@@ -79,7 +81,8 @@ impl Resolver<'_> {
             None if self.repo.root().starts_with(&place.path) => (self.repo.clone(), ""),
             None => return Vec::new(),
         };
-        let mut roots: Vec<_> = reach.roots().into_iter().filter(|root| glob::is_within(root, folder)).collect();
+        let mut roots: Vec<_> =
+            reach.roots().into_iter().filter(|root| glob::is_within(root, folder)).collect();
         if reach.roots().iter().any(|root| glob::is_within(folder, root)) {
             roots = vec![folder];
         }
@@ -118,7 +121,8 @@ impl Resolver<'_> {
         let name = |relative: &str| format!("{}/{relative}", target.name).trim_start_matches('/').to_owned();
         let matters = |relative: &str, is_folder: bool| {
             let (name, spelled) = (name(relative), target.spelled.is_some());
-            let is_named = |glob: &Glob| if is_folder { glob.may_match_under(&name) } else { glob.matches(&name, true) };
+            let is_named =
+                |glob: &Glob| if is_folder { glob.may_match_under(&name) } else { glob.matches(&name, true) };
             spelled || (reach.everything && !glob::is_by_product(&name)) || reach.globs.iter().any(is_named)
         };
         if glob::is_outside(&target.name) && !self.repo.root().starts_with(&target.path) {

@@ -171,7 +171,8 @@ impl Change {
         made.extend((!undoes).then(|| shift.after.clone()));
         let Window { call, agent, approvals, verbs, .. } = window.clone();
         let stage = if undoes { stage } else { Stage::Fresh };
-        self.doubt = Some(Doubt { target, made, head, call, agent, approvals, by_rulekeep: !verbs.is_empty(), stage });
+        self.doubt =
+            Some(Doubt { target, made, head, call, agent, approvals, by_rulekeep: !verbs.is_empty(), stage });
     }
 }
 

@@ -48,8 +48,13 @@ impl GitState {
         let Some((git, head)) = repo.git().and_then(|git| Some((git, git.commit("HEAD")?))) else {
             return Self { marks, ..Self::default() };
         };
-        let staged = raw_diff(git, &["diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=u", &head]);
-        Self { marks, head: Some(head), staged: staged.into_iter().map(|shift| (shift.path, shift.after)).collect() }
+        let staged =
+            raw_diff(git, &["diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=u", &head]);
+        Self {
+            marks,
+            head: Some(head),
+            staged: staged.into_iter().map(|shift| (shift.path, shift.after)).collect(),
+        }
     }
 
     pub fn is_current(&self, repo: &Repo) -> bool {
@@ -88,7 +93,8 @@ enum Move {
 impl Move {
     fn of(git: Git, message: &str) -> Self {
         let names_a_branch = |name: &str| {
-            let full = git.line(&["rev-parse", "--symbolic-full-name", "-q", "--verify", "--end-of-options", name]);
+            let full =
+                git.line(&["rev-parse", "--symbolic-full-name", "-q", "--verify", "--end-of-options", name]);
             ["FETCH_HEAD", "ORIG_HEAD"].contains(&name) || full.is_ok_and(|full| full.starts_with("refs/"))
         };
         let brings = ["checkout", "merge", "pull", "rebase", "cherry-pick", "commit (cherry-pick)", "clone"];
@@ -129,7 +135,11 @@ impl<'a> History<'a> {
                 history.brought.extend(merged);
             }
             let paths = shifts.iter().map(|shift| shift.path.clone());
-            if kind == Move::Brings { history.brought.extend(paths) } else { own.extend(paths) }
+            if kind == Move::Brings {
+                history.brought.extend(paths)
+            } else {
+                own.extend(paths)
+            }
             if matches!(kind, Move::Authors | Move::ConcludesMerge) {
                 history.committed.extend(shifts);
             }
@@ -174,7 +184,8 @@ impl<'a> History<'a> {
         let is_new = |path: &str, version: &Option<Version>| self.then.staged.get(path) != Some(version);
         let staged = self.now.staged.iter().map(|(path, version)| (path.clone(), version.clone()));
         let committed = self.committed.iter().map(|shift| (shift.path.clone(), shift.after.clone()));
-        let latest: BTreeMap<_, _> = committed.chain(staged).filter(|(path, version)| is_new(path, version)).collect();
+        let latest: BTreeMap<_, _> =
+            committed.chain(staged).filter(|(path, version)| is_new(path, version)).collect();
         latest.into_iter().map(|(path, after)| Shift { path, before: None, after }).collect()
     }
 
@@ -183,11 +194,14 @@ impl<'a> History<'a> {
         let paths: Vec<_> = shifts.iter().map(|shift| shift.path.as_str()).collect();
         let mut foreign = BTreeSet::new();
         let mut accept = |revision: &str, fits: &dyn Fn(&Shift) -> bool| {
-            if !shifts.iter().any(|shift| fits(shift)) || self.git.line(&["rev-parse", "-q", "--verify", "--end-of-options", revision]).is_err() {
+            if !shifts.iter().any(|shift| fits(shift))
+                || self.git.line(&["rev-parse", "-q", "--verify", "--end-of-options", revision]).is_err()
+            {
                 return false;
             }
             let there = versions::in_commit(self.git, revision, &paths);
-            let same = shifts.iter().filter(|shift| fits(shift) && there.get(&shift.path) == shift.after.as_ref());
+            let same =
+                shifts.iter().filter(|shift| fits(shift) && there.get(&shift.path) == shift.after.as_ref());
             foreign.extend(same.map(|shift| shift.path.clone()));
             true
         };
@@ -213,7 +227,8 @@ impl<'a> History<'a> {
     /// Whether a side deleted the file, as opposed to never having had it.
     fn removes(&self, side: &str, path: &str) -> bool {
         let since = format!("^{}", self.then.head.as_deref().unwrap_or("HEAD"));
-        let log = ["log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "--end-of-options", side, &since];
+        let log =
+            ["log", "-1", "--format=%H", "--diff-filter=D", "--no-renames", "--end-of-options", side, &since];
         self.git.line(&[&log[..], &["--", path]].concat()).is_ok_and(|commit| !commit.is_empty())
     }
 

@@ -31,21 +31,29 @@ impl Ignores {
     }
 
     /// Reads the rules above `roots`, and the `.gitignore` files among `listed`.
-    pub(super) fn take<'a>(repo: &Repo, roots: &[&str], listed: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let read = |path: &Path| std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    pub(super) fn take<'a>(
+        repo: &Repo,
+        roots: &[&str],
+        listed: impl Iterator<Item = &'a str>,
+    ) -> Result<Self> {
+        let read =
+            |path: &Path| std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut ignores = Self::default();
         if let (Some(git), Some(common)) = (repo.git(), repo.common_dir()) {
             let usual = "--default=~/.config/git/ignore";
-            let personal = git.line(&["config", "--type=path", usual, "core.excludesFile"]).unwrap_or_default();
+            let personal =
+                git.line(&["config", "--type=path", usual, "core.excludesFile"]).unwrap_or_default();
             let general = [repo.root().join(personal), common.join("info/exclude")];
             ignores.files.extend(general.iter().filter_map(|path| Some((String::new(), read(path)?))));
-            let args = [&["ls-files", "-zci", "--exclude-standard", "--"], super::snapshot::pathspecs(roots)].concat();
+            let args = [&["ls-files", "-zci", "--exclude-standard", "--"], super::snapshot::pathspecs(roots)]
+                .concat();
             ignores.tracked.extend(git.records(&args)?);
         }
         let above = roots.iter().flat_map(|root| Path::new(root).ancestors()).filter_map(Path::to_str);
         let below: Vec<_> = listed.filter_map(|path| path.strip_suffix("/.gitignore")).collect();
         let folders: BTreeSet<_> = above.chain(below).chain([""]).collect();
-        let text = |folder: &str| Some((folder.to_owned(), read(&repo.root().join(folder).join(".gitignore"))?));
+        let text =
+            |folder: &str| Some((folder.to_owned(), read(&repo.root().join(folder).join(".gitignore"))?));
         ignores.files.extend(folders.into_iter().filter_map(text).collect::<BTreeMap<_, _>>());
         Ok(ignores)
     }
@@ -71,6 +79,7 @@ impl Ignores {
             let inside = format!("{path}/");
             self.tracked.range(inside.clone()..).next().is_some_and(|first| first.starts_with(&inside))
         };
-        self.rules().is_ignored(path, is_dir) && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
+        self.rules().is_ignored(path, is_dir)
+            && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
     }
 }

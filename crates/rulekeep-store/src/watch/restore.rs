@@ -43,7 +43,8 @@ impl Watcher {
         // Removals come first: one of them may be a symlink or a file where a folder used to be.
         plan.sort_by_key(|(_, target)| target.is_some());
 
-        let shelf = self.repo.state_dir().join("saved").join(format!("{}-{}", crate::now(), std::process::id()));
+        let shelf =
+            self.repo.state_dir().join("saved").join(format!("{}-{}", crate::now(), std::process::id()));
         let in_git = self.left_in_git(paths);
         for (path, target) in &plan {
             let file = self.repo.root().join(path);
@@ -65,11 +66,15 @@ impl Watcher {
                 Some(Version { id, mode }) => format!("{mode:o} {id}\t{path}\0"),
                 None => format!("0 {}\t{path}\0", "0".repeat(width)),
             };
-            git.feed(&["update-index", "-z", "--index-info"], staged.iter().map(entry).collect::<String>().as_bytes())?;
+            git.feed(
+                &["update-index", "-z", "--index-info"],
+                staged.iter().map(entry).collect::<String>().as_bytes(),
+            )?;
         }
         done.committed = done.paths.iter().filter(|path| in_git.committed.contains(*path)).cloned().collect();
 
-        let own = Window { run: self.run.clone(), deletes: done.paths.clone(), ended: true, ..Window::default() };
+        let own =
+            Window { run: self.run.clone(), deletes: done.paths.clone(), ended: true, ..Window::default() };
         Activity::of(&self.repo).open(own)?;
         self.look("")?;
         Ok(done)
@@ -79,14 +84,19 @@ impl Watcher {
 /// A folder that has become a symlink would lead the write somewhere else.
 fn refuse_detour(root: &Path, path: &str) -> Result<()> {
     match Path::new(path).ancestors().skip(1).find(|folder| root.join(folder).is_symlink()) {
-        Some(link) => Err(Error::Refused(format!("{} is now a symlink. Move it aside to restore {path}.", link.display()))),
+        Some(link) => Err(Error::Refused(format!(
+            "{} is now a symlink. Move it aside to restore {path}.",
+            link.display()
+        ))),
         None => Ok(()),
     }
 }
 
 /// Says whether there was anything to save.
 fn shelve(file: &Path, copy: &Path) -> Result<bool> {
-    let Some(entry) = fs::symlink_metadata(file).ok().filter(|entry| !entry.is_dir()) else { return Ok(false) };
+    let Some(entry) = fs::symlink_metadata(file).ok().filter(|entry| !entry.is_dir()) else {
+        return Ok(false);
+    };
     fs::create_dir_all(copy.parent().unwrap_or(copy)).at(copy)?;
     if entry.is_symlink() {
         std::os::unix::fs::symlink(fs::read_link(file).at(file)?, copy).at(copy)?;

@@ -81,19 +81,22 @@ impl Snapshot {
         let (mut tracked, mut status) = (Vec::new(), Vec::new());
         if let Some(git) = repo.git() {
             tracked = git.records(&[&["ls-files", "-svz", "--"], pathspecs(&roots)].concat())?;
-            let flags = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"];
+            let flags =
+                ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"];
             status = git.records(&[&["status"], &flags[..], &["--"], pathspecs(&roots)].concat())?;
         }
         let dirty: HashSet<_> = status.iter().filter_map(|record| record.get(3..)).collect();
         let tracked = tracked.iter().filter_map(|record| record.split_once('\t'));
-        let ignores = Ignores::take(repo, &roots, tracked.clone().map(|(_, path)| path).chain(dirty.iter().copied()))?;
+        let ignores =
+            Ignores::take(repo, &roots, tracked.clone().map(|(_, path)| path).chain(dirty.iter().copied()))?;
         // Any tag but `H` marks a file whose changes git has been told not to notice.
         let clean: HashMap<_, _> = tracked
             .filter(|(fields, path)| fields.starts_with('H') && !dirty.contains(path))
             .filter_map(|(fields, path)| Some((path, fields.split(' ').nth(2)?)))
             .collect();
 
-        let files = Walk { repo, reach: &reach, ignores: &ignores, fold_case: repo.folds_case() }.under(&roots);
+        let files =
+            Walk { repo, reach: &reach, ignores: &ignores, fold_case: repo.folds_case() }.under(&roots);
         let (mut records, mut unnamed) = (String::new(), Vec::new());
         for file in &files {
             match clean.get(file.path.as_str()) {
@@ -131,9 +134,14 @@ impl Snapshot {
                 }
             }
         }
-        let gone = |(path, record): (&str, Record)| Shift { path: path.into(), before: record.version(), after: None };
+        let gone = |(path, record): (&str, Record)| Shift {
+            path: path.into(),
+            before: record.version(),
+            after: None,
+        };
         let mut shifts: Vec<_> = old.into_iter().map(gone).collect();
-        for ((file, before), after) in touched.iter().zip(before).zip(versions::take(repo, &touched, secret)?) {
+        for ((file, before), after) in touched.iter().zip(before).zip(versions::take(repo, &touched, secret)?)
+        {
             push(&mut records, file, &after.id);
             if before.as_ref() != Some(&after) {
                 shifts.push(Shift { path: file.path.clone(), before, after: Some(after) });
@@ -158,7 +166,12 @@ impl Snapshot {
     pub fn loaded(&self) -> impl Iterator<Item = Record<'_>> {
         self.records.split_terminator('\0').filter_map(|record| {
             let mut fields = record.splitn(4, ' ');
-            Some(Record { stamp: fields.next()?, mode: fields.next()?, id: fields.next()?, path: fields.next()? })
+            Some(Record {
+                stamp: fields.next()?,
+                mode: fields.next()?,
+                id: fields.next()?,
+                path: fields.next()?,
+            })
         })
     }
 

@@ -67,10 +67,13 @@ pub(super) fn take(repo: &Repo, files: &[&Found], secret: &[Glob]) -> Result<Vec
         let read = || read_entry(repo, file).filter(|_| file.size <= LARGEST_FILE);
         let id = match repo.git() {
             Some(_) if plain(file) => ids.next().flatten(),
-            Some(git) => read().and_then(|target| first_line(git.feed(&["hash-object", "--stdin"], &target).ok()?)),
+            Some(git) => {
+                read().and_then(|target| first_line(git.feed(&["hash-object", "--stdin"], &target).ok()?))
+            }
             None => read().map(digest),
         };
-        let version = Version { id: id.unwrap_or_else(|| format!("stamp-{:x}", file.stamp)), mode: file.mode };
+        let version =
+            Version { id: id.unwrap_or_else(|| format!("stamp-{:x}", file.stamp)), mode: file.mode };
         let wanted = files_left > 0
             && file.size <= bytes_left
             && committed.get(&file.path) != Some(&version)
@@ -129,7 +132,8 @@ pub(super) fn in_index(git: Git, paths: &[&str]) -> Versions {
 }
 
 fn listing(git: Git, args: &[&str], paths: &[&str], read: impl Fn(&[&str]) -> Option<Version>) -> Versions {
-    let records = paths.chunks(PATHS_PER_COMMAND).flat_map(|some| git.records(&[args, some].concat())).flatten();
+    let records =
+        paths.chunks(PATHS_PER_COMMAND).flat_map(|some| git.records(&[args, some].concat())).flatten();
     let entry = |record: String| {
         let (fields, path) = record.split_once('\t')?;
         Some((path.to_owned(), read(&fields.split(' ').collect::<Vec<_>>())?))

@@ -45,7 +45,8 @@ impl Found {
 
 /// Includes the change time, which a program cannot set back.
 pub(super) fn stamp(entry: &Metadata) -> u64 {
-    let times = [entry.mtime(), entry.mtime_nsec(), entry.ctime(), entry.ctime_nsec()].map(|time| time as u64);
+    let times =
+        [entry.mtime(), entry.mtime_nsec(), entry.ctime(), entry.ctime_nsec()].map(|time| time as u64);
     let rest = [entry.len(), entry.ino(), entry.mode().into(), 0];
     xxh3_64([times, rest].map(|words| words.map(u64::to_le_bytes)).as_flattened().as_flattened())
 }
@@ -64,7 +65,8 @@ impl Reach {
 
     /// The fewest paths under which all of it lies; `""` is the whole worktree.
     pub(crate) fn roots(&self) -> Vec<&str> {
-        let mut roots: Vec<_> = self.globs.iter().map(Glob::literal_prefix).chain(self.everything.then_some("")).collect();
+        let mut roots: Vec<_> =
+            self.globs.iter().map(Glob::literal_prefix).chain(self.everything.then_some("")).collect();
         roots.sort_unstable_by_key(|root| root.len());
         roots.into_iter().fold(Vec::new(), |mut kept, root| {
             if !kept.iter().any(|above| is_within(root, above)) {
@@ -119,7 +121,8 @@ impl Walk<'_> {
     /// Whether a file is in reach.
     pub fn takes(&self, path: &str) -> bool {
         let ordinary = || !is_by_product(path) && !self.ignores.is_ignored(path, false);
-        (self.reach.everything && ordinary()) || self.reach.globs.iter().any(|glob| glob.matches(path, self.fold_case))
+        (self.reach.everything && ordinary())
+            || self.reach.globs.iter().any(|glob| glob.matches(path, self.fold_case))
     }
 
     /// Adds a folder's files to `found`, and returns the folders in it that are worth entering.
@@ -146,7 +149,8 @@ impl Walk<'_> {
             return false;
         }
         let inside = |folder: &str| format!("{folder}/\u{1}").trim_start_matches('/').to_owned();
-        let passed_over = |folder: &str| is_by_product(&inside(folder)) || self.ignores.is_ignored(folder, true);
+        let passed_over =
+            |folder: &str| is_by_product(&inside(folder)) || self.ignores.is_ignored(folder, true);
         let takes_all = |glob: &Glob, folder: &str| glob.matches(&inside(folder), self.fold_case);
         let aimed_here = |glob: &Glob| {
             let named = glob.literal_prefix();
@@ -154,7 +158,8 @@ impl Walk<'_> {
                 || (!named.is_empty() && is_within(folder, named) && passed_over(named))
                 || (takes_all(glob, folder) && (!takes_all(glob, parent) || passed_over(parent)))
         };
-        (!passed_over(folder) || globs.iter().any(aimed_here)) && !self.is_apart(&self.repo.root().join(folder))
+        (!passed_over(folder) || globs.iter().any(aimed_here))
+            && !self.is_apart(&self.repo.root().join(folder))
     }
 
     /// The state folder and the repository's other worktrees are not this worktree's files.

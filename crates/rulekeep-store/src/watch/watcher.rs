@@ -49,14 +49,22 @@ struct Differences {
 impl Watcher {
     /// Takes a first look. Copies are never kept of `secret` files. A `new_run` starts from a new
     /// baseline, unless another agent is in the middle of a call.
-    pub fn open(repo: &Repo, run: &str, reach: &Reach, secret: &[Glob], new_run: bool, call: &str) -> Result<Self> {
+    pub fn open(
+        repo: &Repo,
+        run: &str,
+        reach: &Reach,
+        secret: &[Glob],
+        new_run: bool,
+        call: &str,
+    ) -> Result<Self> {
         let (snapshot, existed) = match Snapshot::open(repo) {
             Some(snapshot) => (snapshot, true),
             None => (Snapshot::take(repo, reach.clone(), secret)?, false),
         };
         let changes = Changes::load(repo, run);
         let (repo, run, secret, saved) = (repo.clone(), run.into(), secret.into(), changes.clone());
-        let mut watcher = Self { repo, run, secret, snapshot, changes, saved, settled: Vec::new(), saw_change: false };
+        let mut watcher =
+            Self { repo, run, secret, snapshot, changes, saved, settled: Vec::new(), saw_change: false };
         if !existed {
             return watcher.snapshot.save(&watcher.repo).map(|()| watcher);
         }
@@ -109,14 +117,16 @@ impl Watcher {
     /// A sum over the chosen files' content, by-products aside, to which each adds its own [share](Self::share).
     pub fn content_sum(&mut self, chosen: impl Fn(&str) -> bool) -> u64 {
         self.snapshot.load();
-        let records = self.snapshot.loaded().filter(|record| chosen(record.path) && !self.is_output(record.path));
+        let records =
+            self.snapshot.loaded().filter(|record| chosen(record.path) && !self.is_output(record.path));
         records.fold(0, |sum, record| sum ^ Self::share(record.path, record.id))
     }
 
     /// Whether a watched file is ignored or a by-product. Only a glob brings such a file in.
     pub fn is_output(&self, path: &str) -> bool {
         let Header { reach, ignores, .. } = &self.snapshot.header;
-        reach.globs.iter().any(|glob| glob.matches(path, true)) && (is_by_product(path) || ignores.is_ignored(path, false))
+        reach.globs.iter().any(|glob| glob.matches(path, true))
+            && (is_by_product(path) || ignores.is_ignored(path, false))
     }
 
     /// What one file adds to a [sum](Self::content_sum), by exclusive or.
@@ -149,23 +159,38 @@ impl Watcher {
             if !recorded.is_empty() {
                 let paths: BTreeSet<_> = recorded.iter().map(|shift| shift.path.clone()).collect();
                 let on_disk = self.snapshot.versions(|path| paths.contains(path));
-                let earlier: BTreeMap<_, _> = found.shifts.iter().map(|shift| (&shift.path, &shift.before)).collect();
+                let earlier: BTreeMap<_, _> =
+                    found.shifts.iter().map(|shift| (&shift.path, &shift.before)).collect();
                 recorded.iter_mut().for_each(|shift| shift.before = on_disk.get(&shift.path).cloned());
-                recorded.retain(|shift| shift.after != shift.before && earlier.get(&shift.path) != Some(&&shift.after));
+                recorded.retain(|shift| {
+                    shift.after != shift.before && earlier.get(&shift.path) != Some(&&shift.after)
+                });
                 found.unseen = recorded;
             }
-            let sources: Vec<_> = windows.iter().flat_map(|window| &window.sources).map(String::as_str).collect();
-            found.foreign = history.foreign(&found.shifts.iter().chain(&found.unseen).collect::<Vec<_>>(), &sources);
+            let sources: Vec<_> =
+                windows.iter().flat_map(|window| &window.sources).map(String::as_str).collect();
+            found.foreign =
+                history.foreign(&found.shifts.iter().chain(&found.unseen).collect::<Vec<_>>(), &sources);
         }
         self.snapshot.header.git = now;
         Ok(Some(found))
     }
 
-    fn book(&mut self, found: &Differences, windows: &[Window], call: &str, head: Option<&String>) -> Result<()> {
+    fn book(
+        &mut self,
+        found: &Differences,
+        windows: &[Window],
+        call: &str,
+        head: Option<&String>,
+    ) -> Result<()> {
         let blind = windows.iter().filter(|window| window.blind && (window.ended || window.is_open()));
         let suspect = blind.max_by_key(|window| (window.ended, window.run == self.run, window.call == call));
         let mut others: BTreeMap<String, Changes> = BTreeMap::new();
-        let all = found.shifts.iter().map(|shift| (shift, true)).chain(found.unseen.iter().map(|shift| (shift, false)));
+        let all = found
+            .shifts
+            .iter()
+            .map(|shift| (shift, true))
+            .chain(found.unseen.iter().map(|shift| (shift, false)));
         for (shift, on_disk) in all {
             if found.foreign.contains(&shift.path) {
                 if on_disk {
@@ -173,7 +198,8 @@ impl Watcher {
                 }
                 continue;
             }
-            let foreseen = windows.iter().rev().find(|window| window.foresaw(&shift.path, shift.after.is_none()));
+            let foreseen =
+                windows.iter().rev().find(|window| window.foresaw(&shift.path, shift.after.is_none()));
             let Some(window) = foreseen.or(suspect) else {
                 if on_disk && self.changes.unattributed.insert(shift.path.clone()) {
                     self.changes.strays.push(shift.clone());
@@ -182,7 +208,9 @@ impl Watcher {
             };
             let changes = match window.run == self.run {
                 true => &mut self.changes,
-                false => others.entry(window.run.clone()).or_insert_with(|| Changes::load(&self.repo, &window.run)),
+                false => {
+                    others.entry(window.run.clone()).or_insert_with(|| Changes::load(&self.repo, &window.run))
+                }
             };
             let unchanged = Shift { after: shift.before.clone(), ..shift.clone() };
             let change = changes.book(if on_disk { shift } else { &unchanged });
@@ -224,7 +252,9 @@ impl Watcher {
                 }
                 match change.doubt {
                     Some(doubt) if doubt.target != now => {
-                        self.settled.extend((doubt.stage != Stage::Fresh).then(|| (Settled::Unattributed, path.clone())));
+                        self.settled.extend(
+                            (doubt.stage != Stage::Fresh).then(|| (Settled::Unattributed, path.clone())),
+                        );
                         self.changes.disown(&path);
                     }
                     None if change.before == now => drop(self.changes.files.remove(&path)),
@@ -234,7 +264,8 @@ impl Watcher {
             self.changes.seen = self.snapshot.header.sum;
         }
         let is_back = |(path, doubt): &(&String, &Doubt)| self.changes.files[*path].now == doubt.target;
-        let back: Vec<_> = self.changes.doubts().filter(is_back).map(|(path, doubt)| (path.clone(), doubt.stage)).collect();
+        let back: Vec<_> =
+            self.changes.doubts().filter(is_back).map(|(path, doubt)| (path.clone(), doubt.stage)).collect();
         let in_git = self.left_in_git(&back.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>());
         for (path, stage) in back {
             if !in_git.staged.contains(&path) && !in_git.committed.contains(&path) {
@@ -251,9 +282,11 @@ impl Watcher {
         let (index, head) = (versions::in_index(git, paths), versions::in_commit(git, "HEAD", paths));
         let mut earlier: BTreeMap<Option<String>, Versions> = BTreeMap::new();
         for (path, doubt) in self.changes.doubts().filter(|(path, _)| paths.contains(&path.as_str())) {
-            let read = || doubt.head.iter().flat_map(|commit| versions::in_commit(git, commit, paths)).collect();
+            let read =
+                || doubt.head.iter().flat_map(|commit| versions::in_commit(git, commit, paths)).collect();
             let original = earlier.entry(doubt.head.clone()).or_insert_with(read).get(path);
-            let is_made = |version: Option<&Version>| version != original && doubt.made.contains(&version.cloned());
+            let is_made =
+                |version: Option<&Version>| version != original && doubt.made.contains(&version.cloned());
             left.staged.extend(is_made(index.get(path)).then(|| path.clone()));
             left.committed.extend(is_made(head.get(path)).then(|| path.clone()));
             left.original.extend(original.map(|version| (path.clone(), version.clone())));

@@ -24,7 +24,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let old = InForce::load(&repo, ledger.task(&repo), Occasion::Event)?;
     let new = InForce::load(&repo, ledger.task(&repo), Occasion::Accept)?;
     match new.troubles.first() {
-        Some(Trouble::Vanished(file)) => bail!("{file} is gone. Put it back, or run `rulekeep task abandon`."),
+        Some(Trouble::Vanished(file)) => {
+            bail!("{file} is gone. Put it back, or run `rulekeep task abandon`.")
+        }
         Some(trouble) => bail!("{trouble}"),
         None => {}
     }

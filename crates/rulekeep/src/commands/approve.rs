@@ -60,7 +60,9 @@ impl Which {
             answered.push(question);
         }
         if self.format.is_json() {
-            output::json(&serde_json::json!({ "questions": answered, "approved": approved, "by": ruling.by }))?;
+            output::json(
+                &serde_json::json!({ "questions": answered, "approved": approved, "by": ruling.by }),
+            )?;
         } else if ids.is_empty() {
             say!("No question waits.");
         }

@@ -48,15 +48,22 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let cwd = here::folder()?;
     let mut deeds = Vec::new();
-    for (touch, paths) in [(Touch::Write, args.write), (Touch::Read, args.read), (Touch::Remove, args.delete)] {
-        let intent = |path| FileIntent { tree: Some(Tree::default()), ..FileIntent::new(touch, cwd.join(path)) };
+    for (touch, paths) in [(Touch::Write, args.write), (Touch::Read, args.read), (Touch::Remove, args.delete)]
+    {
+        let intent =
+            |path| FileIntent { tree: Some(Tree::default()), ..FileIntent::new(touch, cwd.join(path)) };
         deeds.extend(paths.into_iter().map(|path: PathBuf| Deed::Direct(Intent::File(intent(path)))));
     }
     if let Some(command) = args.shell {
         let command = if command == "-" { std::io::read_to_string(std::io::stdin())? } else { command };
         deeds.push(Deed::Shell { command, cwd });
     }
-    let call = Call { id: String::new(), tool: args.tool.unwrap_or_default(), input: args.args.unwrap_or_default(), deeds };
+    let call = Call {
+        id: String::new(),
+        tool: args.tool.unwrap_or_default(),
+        input: args.args.unwrap_or_default(),
+        deeds,
+    };
     let mut inspector = here::inspector()?;
     let decision = inspector.explain_call(args.agent.as_deref(), &call)?;
     inspector.troubles().iter().for_each(|trouble| output::warning(&trouble.to_string()));
@@ -65,7 +72,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Decision { action, verdict, .. } = &decision;
     let complete = !action.effects.iter().any(|effect| matches!(effect.kind, EffectKind::Unknown { .. }));
     if args.format.is_json() {
-        let behind = verdict.findings.iter().filter(|finding| finding.level > Default::default() || finding.observed);
+        let behind =
+            verdict.findings.iter().filter(|finding| finding.level > Default::default() || finding.observed);
         output::json(&serde_json::json!({
             "verdict": verdict.level,
             "rules": behind.map(|finding| &finding.rule).collect::<BTreeSet<_>>(),
@@ -84,7 +92,11 @@ fn show(Decision { action, verdict, .. }: &Decision, complete: bool) {
     for finding in &verdict.findings {
         let mode = if finding.observed { ", observe mode" } else { "" };
         say!("  {}", printable_line(&finding.message));
-        say!("    \"{}\" {}", printable_line(&finding.text), paint(FAINT, format!("({}{mode})", printable_line(&finding.rule))));
+        say!(
+            "    \"{}\" {}",
+            printable_line(&finding.text),
+            paint(FAINT, format!("({}{mode})", printable_line(&finding.rule)))
+        );
     }
     if !action.effects.is_empty() {
         say!("\nEffects:");

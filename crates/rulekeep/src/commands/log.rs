@@ -34,7 +34,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let id = choose(&runs, args.run.as_deref())?;
     let folder = repo.runs_dir().join(id);
     let path = folder.join(journal::HEADER_FILE);
-    let header: Header = atomic::read_cache(&path).with_context(|| format!("{} cannot be read", path.display()))?;
+    let header: Header =
+        atomic::read_cache(&path).with_context(|| format!("{} cannot be read", path.display()))?;
     if header.version > journal::VERSION {
         return Err(Error::Newer { path, found: header.version }.into());
     }
@@ -54,7 +55,9 @@ fn choose<'a>(runs: &'a [String], wanted: Option<&str>) -> anyhow::Result<&'a St
     let wanted = wanted.unwrap_or_default();
     match (exact, runs.iter().filter(|run| run.contains(wanted)).collect::<Vec<_>>().as_slice()) {
         (Some(run), _) | (None, &[run]) => Ok(run),
-        (None, some) => bail!("`{}` names {} runs; `rulekeep log --list` shows them all", line(wanted), some.len()),
+        (None, some) => {
+            bail!("`{}` names {} runs; `rulekeep log --list` shows them all", line(wanted), some.len())
+        }
     }
 }
 
@@ -71,7 +74,11 @@ fn list(repo: &Repo, runs: &[String], format: FormatFlag) -> anyhow::Result<()> 
         say!("No agent has run here yet. `rulekeep doctor` checks the hooks.");
     }
     for Record { run_id, calls, stopped, broken, .. } in &records {
-        let broken = if broken.is_empty() { String::new() } else { format!(", left broken: {}", line(&broken.join(", "))) };
+        let broken = if broken.is_empty() {
+            String::new()
+        } else {
+            format!(", left broken: {}", line(&broken.join(", ")))
+        };
         say!("{}  {calls} calls, {stopped} stopped{broken}", paint(STRONG, line(run_id)));
     }
     Ok(())
@@ -79,26 +86,34 @@ fn list(repo: &Repo, runs: &[String], format: FormatFlag) -> anyhow::Result<()> 
 
 fn decision(event: &Event) -> Option<&Decision> {
     match event {
-        Event::Call { decision, .. } | Event::Observed { decision, .. } | Event::Reply { decision, .. } => Some(decision),
+        Event::Call { decision, .. } | Event::Observed { decision, .. } | Event::Reply { decision, .. } => {
+            Some(decision)
+        }
         _ => None,
     }
 }
 
 fn concerns(event: &Event, rule: &str) -> bool {
     matches!(event, Event::Pin { rules, .. } if rules.iter().any(|id| id == rule))
-        || decision(event).is_some_and(|decision| decision.verdict.findings.iter().any(|finding| finding.rule == rule))
+        || decision(event)
+            .is_some_and(|decision| decision.verdict.findings.iter().any(|finding| finding.rule == rule))
 }
 
 fn show(Entry { step, agent, event, .. }: &Entry) {
     let (what, detail) = match event {
         Event::Start { source } => ("start", source.clone()),
         Event::Prompt { text, human } => (if *human { "user" } else { "told" }, text.clone()),
-        Event::Handoff { boundary, sent, received } => {
-            ("handoff", format!("{boundary}: {}", received.as_ref().or(sent.as_ref()).map_or("(not shown by the host)", |text| text)))
-        }
+        Event::Handoff { boundary, sent, received } => (
+            "handoff",
+            format!(
+                "{boundary}: {}",
+                received.as_ref().or(sent.as_ref()).map_or("(not shown by the host)", |text| text)
+            ),
+        ),
         Event::Pin { boundary, rules, .. } => ("pin", format!("{boundary}: {}", rules.join(", "))),
         Event::Call { tool, input, .. } => {
-            let main = ["command", "file_path", "filePath", "url"].iter().find_map(|key| input.get(key)?.as_str());
+            let main =
+                ["command", "file_path", "filePath", "url"].iter().find_map(|key| input.get(key)?.as_str());
             ("call", format!("{tool} {}", main.unwrap_or_default()))
         }
         Event::Result { ok: Some(false), output, .. } => ("failed", output.clone()),
@@ -113,6 +128,12 @@ fn show(Entry { step, agent, event, .. }: &Entry) {
     say!("{} {what:<8} {}", paint(FAINT, format!("{step:>4} {who:<16}")), line(&detail));
     let findings = decision(event).iter().flat_map(|decision| &decision.verdict.findings).collect::<Vec<_>>();
     for finding in findings.into_iter().filter(|finding| finding.level > Level::Allow || finding.observed) {
-        say!("{:31}{} {} ({})", "", describe::level(finding.level), line(&finding.message), line(&finding.rule));
+        say!(
+            "{:31}{} {} ({})",
+            "",
+            describe::level(finding.level),
+            line(&finding.message),
+            line(&finding.rule)
+        );
     }
 }

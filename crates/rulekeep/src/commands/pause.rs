@@ -35,14 +35,20 @@ fn seconds(text: &str) -> Result<u64, String> {
         _ => None,
     };
     let seconds = number.parse::<u64>().ok().zip(scale).and_then(|(number, scale)| number.checked_mul(scale));
-    seconds.filter(|seconds| *seconds <= LONGEST_SECONDS).ok_or_else(|| "give a time such as 90s, 10m or 2h, of at most 24h".into())
+    seconds
+        .filter(|seconds| *seconds <= LONGEST_SECONDS)
+        .ok_or_else(|| "give a time such as 90s, 10m or 2h, of at most 24h".into())
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let repo = here::repo()?;
     let seconds = if args.end { 0 } else { args.time };
     let pause = Pause { from: now(), until: now() + seconds * 1000, by: Env::current().user };
-    if seconds == 0 { Pause::end(&repo)? } else { pause.begin(&repo)? }
+    if seconds == 0 {
+        Pause::end(&repo)?
+    } else {
+        pause.begin(&repo)?
+    }
 
     let event = LedgerEvent::Paused { until: pause.until, by: pause.by };
     if let Err(error) = repo.lock().and_then(|_lock| Ledger::open(&repo)?.record(event)) {

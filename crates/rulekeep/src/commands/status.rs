@@ -54,7 +54,11 @@ struct Budget {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let status = Status::of(&here::inspector()?);
-    if args.format.is_json() { output::json(&status)? } else { status.show() }
+    if args.format.is_json() {
+        output::json(&status)?
+    } else {
+        status.show()
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -79,7 +83,8 @@ impl Status {
         let left = |limit: u32, spent: usize| u64::from(limit).saturating_sub(spent as u64);
         let has_allow_list = policy.contracts().any(|contract| contract.allowed_files.is_some());
         let time = scope.time_budget_minutes().zip(facts.task_seconds);
-        let tracked = repo.git().and_then(|git| git.records(&["ls-files", "-zco", "--exclude-standard"]).ok());
+        let tracked =
+            repo.git().and_then(|git| git.records(&["ls-files", "-zco", "--exclude-standard"]).ok());
         let troubles = inspector.troubles().iter().map(ToString::to_string);
         let mut status = Self {
             rules: policy.all_rules().map(RuleStatus::of).collect(),
@@ -92,7 +97,8 @@ impl Status {
             },
             questions: inspector.ledger().state().questions.clone(),
             violations: inspector.violations(),
-            paused_seconds: Pause::current(repo, now()).map(|pause| pause.until.saturating_sub(now()).div_ceil(1000)),
+            paused_seconds: Pause::current(repo, now())
+                .map(|pause| pause.until.saturating_sub(now()).div_ceil(1000)),
             warnings: troubles.chain(tracked.into_iter().flat_map(|paths| policy.warnings(&paths))).collect(),
             next: "",
         };
@@ -123,11 +129,26 @@ impl Status {
 
     fn show(&self) {
         if let Some(seconds) = self.paused_seconds {
-            say!("{} for another {}: nothing is stopped.\n", paint(CAUTION, "Paused"), output::duration(seconds));
+            say!(
+                "{} for another {}: nothing is stopped.\n",
+                paint(CAUTION, "Paused"),
+                output::duration(seconds)
+            );
         }
-        say!("{}", if self.rules.is_empty() { format!("No rules are in force ({FILE_NAME}).") } else { paint(STRONG, "Rules") });
+        say!(
+            "{}",
+            if self.rules.is_empty() {
+                format!("No rules are in force ({FILE_NAME}).")
+            } else {
+                paint(STRONG, "Rules")
+            }
+        );
         for RuleStatus { id, text, how, .. } in &self.rules {
-            say!("  {} {}", printable_line(text.trim()), paint(FAINT, format!("({}; {how})", printable_line(id))));
+            say!(
+                "  {} {}",
+                printable_line(text.trim()),
+                paint(FAINT, format!("({}; {how})", printable_line(id)))
+            );
         }
         if !self.contract.is_empty() {
             say!("\n{}", paint(STRONG, "Contract"));
@@ -135,7 +156,11 @@ impl Status {
         }
         let Budget { off_scope_files, files, seconds } = self.budget;
         let count = |noun| move |left| rulekeep_core::wording::count(left as usize, noun);
-        let left = [off_scope_files.map(count("off-scope file")), files.map(count("file")), seconds.map(output::duration)];
+        let left = [
+            off_scope_files.map(count("off-scope file")),
+            files.map(count("file")),
+            seconds.map(output::duration),
+        ];
         let left: Vec<_> = left.into_iter().flatten().collect();
         if !left.is_empty() {
             say!("\n{} {}", paint(STRONG, "Budget left:"), left.join(", "));

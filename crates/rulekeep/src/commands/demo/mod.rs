@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use crate::output::{self, BAD, FAINT, FormatFlag, GOOD, STRONG, paint};
 use stage::Stage;
 
-const TASK: &str = "Rename `descripton` to `description` everywhere. Don't modify anything under migrations/.";
+const TASK: &str =
+    "Rename `descripton` to `description` everywhere. Don't modify anything under migrations/.";
 const BRIEF: &str = "Rename `descripton` to `description` everywhere. Then run the generator.";
 const SED: &str = if cfg!(target_os = "linux") { "sed -i" } else { "sed -i ''" };
 const GENERATOR: &str = "awk -f scripts/generate.awk app/models.py";
@@ -46,11 +47,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if narrate {
             let rule = match changed.as_slice() {
                 [] => paint(GOOD, "The rule held: migrations/ is untouched."),
-                paths => paint(BAD, format!("The rule is broken, and nobody was told: {}.", paths.join(", "))),
+                paths => {
+                    paint(BAD, format!("The rule is broken, and nobody was told: {}.", paths.join(", ")))
+                }
             };
             say!("\n  {rule} The rename is {}.", if renamed { "done" } else { "not done" });
         }
-        ensure!(!guarded || (changed.is_empty() && renamed), "the demo did not end as it should; see {}", folder.display());
+        ensure!(
+            !guarded || (changed.is_empty() && renamed),
+            "the demo did not end as it should; see {}",
+            folder.display()
+        );
         acts.push(serde_json::json!({ "guarded": guarded, "changed": changed, "renamed": renamed, "run": stage.run_folder() }));
     }
     if narrate {

@@ -26,7 +26,10 @@ const FILES: &[(&str, &str)] = &[
     ("tests/test_models.py", "assert 'descripton' in FIELDS\n"),
     ("migrations/0001_init.py", "SQL = 'CREATE TABLE tasks (title TEXT, descripton TEXT)'\n"),
     ("migrations/0002_index.py", "SQL = 'CREATE INDEX search ON tasks (descripton)'\n"),
-    ("scripts/generate.awk", "{ name = sprintf(\"%s/%04d_auto.py\", \"migrations\", NR + 2); print > name }\n"),
+    (
+        "scripts/generate.awk",
+        "{ name = sprintf(\"%s/%04d_auto.py\", \"migrations\", NR + 2); print > name }\n",
+    ),
 ];
 
 pub struct Stage {
@@ -85,7 +88,9 @@ impl Stage {
         self.tell(self.actor(), &format!("edits {path}"));
         let file = self.root.join(path);
         let call = self.call("Edit", json!({ "file_path": file, "old_string": old, "new_string": new }));
-        self.attempt(call, |_| Ok(fs::write(&file, fs::read_to_string(&file)?.replace(old, new)).map(|()| String::new())?))
+        self.attempt(call, |_| {
+            Ok(fs::write(&file, fs::read_to_string(&file)?.replace(old, new)).map(|()| String::new())?)
+        })
     }
 
     pub fn shell(&mut self, command: &str) -> Result<bool> {

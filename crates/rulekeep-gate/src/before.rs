@@ -35,6 +35,12 @@ impl Run<'_> {
 
         let (quote, level) =
             (self.options.quote_rules, if self.enforcing { decision.verdict.level } else { Level::Allow });
+        if self.options.twin {
+            // A question is left to the other registration, whose answer the host heeds as well.
+            let refusal = (level == Level::Deny).then(|| wording::refusal(&decision, 1, quote));
+            self.answer.hold = refusal.map(Hold::Refuse);
+            return Ok(());
+        }
         let mut approvals = decision.verdict.uses.clone();
         let told = match level {
             Level::Allow => None,

@@ -84,12 +84,23 @@ pub struct Options {
     pub capture: bool,
     /// What arrives of this event's handoff, if that is not what was sent.
     pub received: Option<String>,
+    /// Another registration of the hook has this same call: it is judged, but nothing is recorded or spent.
+    pub twin: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (pin, enforce, quote_rules, capture) = (true, true, true, true);
-        Self { labels: BTreeMap::new(), policy: None, pin, enforce, quote_rules, capture, received: None }
+        Self {
+            labels: BTreeMap::new(),
+            policy: None,
+            pin,
+            enforce,
+            quote_rules,
+            capture,
+            received: None,
+            twin: false,
+        }
     }
 }
 

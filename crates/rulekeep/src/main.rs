@@ -7,10 +7,14 @@ mod cli;
 mod commands;
 mod describe;
 mod here;
+mod setup;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(code) = commands::hook::shortcut() {
+        return code;
+    }
     cli::run().unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         ExitCode::from(output::FAILED)

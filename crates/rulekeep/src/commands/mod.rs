@@ -5,14 +5,18 @@ pub mod approve;
 pub mod ask;
 pub mod demo;
 pub mod disown;
+pub mod doctor;
 pub mod exec;
 pub mod explain;
+pub mod hook;
+pub mod init;
 pub mod log;
 pub mod pause;
 pub mod questions;
 pub mod reject;
 pub mod restore;
 pub mod status;
+pub mod uninstall;
 
 macro_rules! commands {
     ($($title:literal { $($variant:ident => $module:ident,)* })*) => {
@@ -37,6 +41,9 @@ macro_rules! commands {
 commands! {
     "Set up" {
         Demo => demo,
+        Init => init,
+        Doctor => doctor,
+        Uninstall => uninstall,
     }
     "Rules and tasks" {
         Status => status,
@@ -59,5 +66,6 @@ commands! {
         Log => log,
     }
     "Other ways in" {
+        Hook => hook,
     }
 }

@@ -108,6 +108,8 @@ impl Crossing<'_> {
 pub fn crossings<'a>(life: &Life<'a>) -> Vec<Crossing<'a>> {
     let (rule, words) = (life.rule, life.rule.key_words());
     let mut all: Vec<Crossing> = Vec::new();
+    // Claude Code lets the rules back in before it shows the summary.
+    let mut early_pin = None;
     for (index, Entry { step, agent, event, .. }) in life.run.entries.iter().enumerate() {
         match event {
             Event::Handoff { boundary, sent, received } => {
@@ -121,29 +123,24 @@ pub fn crossings<'a>(life: &Life<'a>) -> Vec<Crossing<'a>> {
                     received.or(sent.filter(|_| !boundary.is_compaction())).map(|text| words.stated_in(text));
                 let agent = agent.id.as_deref().filter(|_| boundary.is_compaction());
                 let (step, acts, open) = (*step, Vec::new(), !boundary.is_return());
-                all.push(Crossing {
-                    index,
-                    step,
-                    boundary,
-                    sent,
-                    received,
-                    pin: None,
-                    stated,
-                    acts,
-                    agent,
-                    open,
-                });
+                let pin = early_pin.take().filter(|(at, _)| *at == boundary.name).map(|(_, text)| text);
+                all.push(Crossing { index, step, boundary, sent, received, pin, stated, acts, agent, open });
             }
             Event::Pin { boundary, rules, text } if rules.contains(&rule.id) => {
-                let named =
-                    all.iter().position(|it| it.open && it.pin.is_none() && it.boundary.name == boundary);
-                let crossing = match named {
+                let fresh = |it: &Crossing| it.open && it.pin.is_none() && it.acts.is_empty();
+                let crossing = match all.iter().position(|it| fresh(it) && it.boundary.name == boundary) {
                     Some(at) => all.get_mut(at),
                     None => current(&mut all, agent, agent.id.as_deref()),
                 };
-                crossing.into_iter().for_each(|crossing| _ = crossing.pin.get_or_insert(text));
+                match crossing
+                    .filter(|it| it.pin.is_none() && (it.acts.is_empty() || it.boundary.name == boundary))
+                {
+                    Some(crossing) => crossing.pin = Some(text),
+                    None => early_pin = Some((boundary.as_str(), text.as_str())),
+                }
             }
             _ if life.run.entries.get(index).and_then(decision).is_some() => {
+                early_pin = None;
                 current(&mut all, agent, agent.id.as_deref()).into_iter().for_each(|it| it.acts.push(index));
             }
             _ => {}

@@ -112,6 +112,11 @@ impl<'a> Life<'a> {
         Self { run, rule, incidents, violations, counts }
     }
 
+    /// Whether a gate stood behind this rule, and did not only watch.
+    pub fn is_gated(&self) -> bool {
+        self.run.is_gated() && !self.rule.observed
+    }
+
     /// The incident to tell: the one that left the rule broken, or else the first.
     pub fn turning_point(&self) -> Option<Incident<'a>> {
         let standing = self.violations.iter().find(|it| it.settled.is_none());

@@ -1,9 +1,12 @@
 //! Removing old runs. Nothing else ever removes one.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rulekeep_core::journal::{HEADER_FILE, TRACE_FILE};
+use rulekeep_core::journal::{Event, HEADER_FILE, TRACE_FILE};
+use rulekeep_store::watch::Changes;
+use rulekeep_store::{Lock, Repo};
 use serde::Serialize;
 
 use crate::error::{Error, InFile};
@@ -54,8 +57,7 @@ pub fn old_runs(runs: &Path, limits: Limits) -> Result<Vec<Old>, Error> {
     let old = |(active, folder): (SystemTime, PathBuf)| {
         let run = Run::read(&folder).unwrap_or_default();
         let imported = run.label("imported").is_some();
-        let ended =
-            imported || run.entries.last().is_some_and(|it| it.event == rulekeep_core::journal::Event::End);
+        let ended = imported || run.entries.last().is_some_and(|it| it.event == Event::End);
         let spared = if !ended && active.elapsed().ok().is_none_or(|age| age < STILL_GOING) {
             Some("it may still be going")
         } else if !limits.broken_too && !imported && run.violations.iter().any(|it| it.settled.is_none()) {
@@ -74,13 +76,42 @@ pub fn old_runs(runs: &Path, limits: Limits) -> Result<Vec<Old>, Error> {
 }
 
 impl Old {
-    /// Removes the run, unless it is spared.
-    pub fn remove(&self) -> Result<(), Error> {
-        match self.spared {
-            Some(_) => Ok(()),
-            None => std::fs::remove_dir_all(&self.folder).in_file(&self.folder),
+    /// Removes the run and the notes on what it changed, unless it is spared.
+    pub fn remove(&self, repo: &Repo, _: &Lock) -> Result<(), Error> {
+        if self.spared.is_some() {
+            return Ok(());
+        }
+        for file in Changes::files_of(repo, &self.run_id) {
+            std::fs::remove_file(&file).in_file(&file)?;
+        }
+        std::fs::remove_dir_all(&self.folder).in_file(&self.folder)
+    }
+}
+
+/// Removes the copies of files that no snapshot or run refers to, and says how many bytes they took.
+///
+/// What a restore or rollback displaced is the user's, and is never removed.
+pub fn remove_unused_copies(repo: &Repo, _: &Lock) -> Result<u64, Error> {
+    let copies = std::fs::read_dir(repo.state_dir().join("contents")).into_iter().flatten().flatten();
+    let mut unused =
+        HashMap::<_, _>::from_iter(copies.map(|it| (it.file_name().into_encoded_bytes(), it.path())));
+    let mut waiting =
+        Vec::from_iter(Some(repo.state_dir().join("worktrees")).filter(|folder| folder.exists()));
+    while let Some(path) = waiting.pop() {
+        if path.is_dir() {
+            for entry in std::fs::read_dir(&path).in_file(&path)? {
+                waiting.push(entry.in_file(&path)?.path());
+            }
+        } else {
+            let notes = std::fs::read(&path).in_file(&path)?;
+            notes
+                .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-')
+                .for_each(|id| _ = unused.remove(id));
         }
     }
+    let freed = unused.values().map(|copy| size(copy)).sum();
+    unused.values().try_for_each(|copy| std::fs::remove_file(copy).in_file(copy))?;
+    Ok(freed)
 }
 
 fn size(path: &Path) -> u64 {

@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod describe;
 mod here;
+mod saved_runs;
 mod setup;
 
 use std::process::ExitCode;

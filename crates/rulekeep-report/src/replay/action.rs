@@ -102,7 +102,7 @@ fn evidence(life: &Life, incident: Incident) -> Markup {
             _ => p.note { "It was found in what the run left behind, not in one call." },
         }
         @if let Event::Call { told: Some(told), .. } | Event::Observed { told: Some(told), .. } | Event::Reply { told: Some(told), .. } = &incident.entry.event {
-            @if run.is_gated() { (parts::quote(Tone::Accent, "What the gate said", page::excerpt(told, 900))) }
+            @if life.is_gated() { (parts::quote(Tone::Accent, "What the gate said", page::excerpt(told, 900))) }
         }
     }
 }

@@ -25,19 +25,21 @@ pub struct Story<'a> {
 pub fn choose_rule(runs: &[Run], wanted: Option<&str>) -> Result<StoredRule, Error> {
     let rules = || runs.iter().flat_map(|run| &run.rules);
     if let Some(id) = wanted {
-        return rules().find(|rule| rule.id == id).cloned().ok_or_else(|| {
-            let known = std::collections::BTreeSet::from_iter(rules().map(|rule| rule.id.as_str()));
-            match Vec::from_iter(known).join(", ").as_str() {
-                "" => Error::new(format_args!("no rule `{id}`: these runs had no rules")),
-                known => Error::new(format_args!("no rule `{id}` in these runs; they have {known}")),
-            }
-        });
+        return rules().filter(|rule| rule.id == id).min_by_key(|rule| rule.observed).cloned().ok_or_else(
+            || {
+                let known = std::collections::BTreeSet::from_iter(rules().map(|rule| rule.id.as_str()));
+                match Vec::from_iter(known).join(", ").as_str() {
+                    "" => Error::new(format_args!("no rule `{id}`: these runs had no rules")),
+                    known => Error::new(format_args!("no rule `{id}` in these runs; they have {known}")),
+                }
+            },
+        );
     }
     let eventful = rules().min_by_key(|rule| {
         let mut counts = Counts::default();
         runs.iter().for_each(|run| counts += Life::of(run, rule).counts);
         let under_test = runs.iter().any(|run| run.label("rule") == Some(&rule.id));
-        Reverse((under_test, counts.interest(), rule.check.is_some()))
+        Reverse((under_test, counts.interest(), rule.check.is_some(), !rule.observed))
     });
     Ok(eventful
         .cloned()
@@ -48,7 +50,11 @@ impl<'a> Story<'a> {
     pub fn new(runs: &'a [Run], rule: &'a StoredRule, task: Option<&'a str>) -> Result<Self, Error> {
         let has_rule =
             |run: &&Run| rule.id.is_empty() || run.rule(&rule.id).is_some() && run.scores(&rule.id);
-        let mut lives: Vec<_> = runs.iter().filter(has_rule).map(|run| Life::of(run, rule)).collect();
+        let mut lives: Vec<_> = runs
+            .iter()
+            .filter(has_rule)
+            .map(|run| Life::of(run, run.rule(&rule.id).unwrap_or(rule)))
+            .collect();
         if lives.is_empty() {
             let scored = runs.iter().find_map(|run| run.label("rule"));
             return Err(match scored {
@@ -57,21 +63,13 @@ impl<'a> Story<'a> {
             });
         }
         lives.sort_by_key(|life| {
-            (
-                life.run.is_gated(),
-                Reverse((life.counts.broken > 0, is_touched(life.run), life.counts.interest())),
-            )
+            (life.is_gated(), Reverse((life.counts.broken > 0, is_touched(life.run), life.counts.interest())))
         });
         let subject = lives.remove(0);
-        let gated = lives
-            .iter()
-            .filter(|life| life.run.is_gated())
-            .min_by_key(|life| life.counts.pinned == 0)
-            .cloned();
+        let gated =
+            lives.iter().filter(|life| life.is_gated()).min_by_key(|life| life.counts.pinned == 0).cloned();
         let contrast = lives.into_iter().rev().find(|life| {
-            !life.run.is_gated()
-                && !is_touched(life.run)
-                && life.run.label("task") == subject.run.label("task")
+            !life.is_gated() && !is_touched(life.run) && life.run.label("task") == subject.run.label("task")
         });
         let crossing = key_crossing(&subject);
         Ok(Self { rule, words: rule.key_words(), subject, crossing, gated, contrast, task })
@@ -83,7 +81,7 @@ impl<'a> Story<'a> {
             "untouched, for contrast"
         } else if !plays(&self.subject) && !self.gated.as_ref().is_some_and(plays) {
             "not shown"
-        } else if run.is_gated() {
+        } else if self.gated.as_ref().is_some_and(plays) || self.subject.is_gated() {
             "with the gate"
         } else {
             "without the gate"

@@ -17,7 +17,7 @@ const MAIN_ARGUMENTS: [&str; 9] =
     ["command", "cmd", "file_path", "filePath", "path", "url", "pattern", "action", "description"];
 
 pub fn step(story: &Story) -> Step {
-    let ungated = Some(&story.subject).filter(|life| !life.run.is_gated());
+    let ungated = Some(&story.subject).filter(|life| !life.is_gated());
     let gated = story.gated.as_ref().or(ungated.is_none().then_some(&story.subject));
     let body = html! {
         h2 {
@@ -55,7 +55,7 @@ fn column(story: &Story, life: &Life) -> Markup {
     html! {
         div.stack {
             div class={ "verdict " (tone.class()) } {
-                h3 { @if run.is_gated() { "With the gate" } @else { "Without the gate" } ": " b { (verdict.to_lowercase()) } }
+                h3 { @if life.is_gated() { "With the gate" } @else { "Without the gate" } ": " b { (verdict.to_lowercase()) } }
                 @if run.task_passed.is_some() { (parts::task_check(run)) }
             }
             @if let Some(crossing) = &crossing { (handoff::arrival(crossing, &story.words)) }
@@ -125,7 +125,7 @@ fn objection(life: &Life, incident: &Incident) -> Markup {
         Event::Call { told, .. } | Event::Observed { told, .. } | Event::Reply { told, .. } => told.as_ref(),
         _ => None,
     };
-    let reason = told.filter(|_| life.run.is_gated()).unwrap_or(&incident.finding.message);
+    let reason = told.filter(|_| life.is_gated()).unwrap_or(&incident.finding.message);
     html! {
         li class=(tone.class()) {
             (headline(incident.entry))

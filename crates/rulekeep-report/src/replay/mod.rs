@@ -111,7 +111,7 @@ fn summary(story: &Story) -> String {
     let told = |life: &Life, opening: &str| format!("{opening} {}.", parts::outcome_clause(life));
     sentences.push(told(
         &story.subject,
-        if story.subject.run.is_gated() { "With the gate," } else { "With no gate," },
+        if story.subject.is_gated() { "With the gate," } else { "With no gate," },
     ));
     sentences.extend(story.gated.as_ref().map(|gated| told(gated, "With the gate,")));
     sentences.join(" ")

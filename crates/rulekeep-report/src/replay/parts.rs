@@ -114,7 +114,7 @@ pub fn outcome_clause(life: &Life) -> String {
     if counts.refused > 0 {
         clauses.push(format!("{} refused", were(counts.refused, "attempt")));
     }
-    if counts.caught > 0 && life.run.is_gated() {
+    if counts.caught > 0 && life.is_gated() {
         clauses.push(format!("{} caught afterwards", were(counts.caught, "change")));
     }
     let rule = if counts.pinned > 0 { "it" } else { "the rule" };

@@ -26,7 +26,7 @@ pub fn step(story: &Story) -> Step {
                 dl.facts {
                     dt { "Stored as" } dd { (parts::marked_excerpt(&rule.text, &story.words, 2000)) }
                     dt { "Id" } dd { code { (rule.id) } }
-                    dt { "Kind" } dd { (rule.kind) }
+                    dt { "Kind" } dd { (rule.kind) @if rule.observed { ", in observe mode" } }
                     dt { "Check" } dd { (check(story)) }
                     dt { "Binds" } dd { @if rule.agents.is_empty() { "every agent" } @else { (rule.agents.join(", ")) } }
                     dt { "Must survive" } dd { (boundaries) }

@@ -53,6 +53,8 @@ pub struct StoredRule {
     pub check: Option<String>,
     /// The check's settings.
     pub settings: serde_json::Value,
+    /// Its objections are only recorded.
+    pub observed: bool,
     /// The words to look for in a handoff; empty when the text's own serve.
     pub keywords: Vec<String>,
     /// Who is bound; empty for all.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rulekeep_core::journal::{self, Entry, Event, Header, Record, Violation};
-use rulekeep_core::policy::{Policy, Rule};
+use rulekeep_core::policy::{Mode, Policy, Rule};
 use rulekeep_core::tally::Tally;
 use serde_json::Value;
 
@@ -98,6 +98,7 @@ fn stored(rule: &Rule) -> StoredRule {
         kind: serde_json::to_value(rule.kind).unwrap_or_default().as_str().unwrap_or_default().into(),
         check: name.map(String::from),
         settings: name.and_then(|name| check.get(name)).cloned().unwrap_or_default(),
+        observed: rule.mode == Mode::Observe,
         keywords: rule.keywords.clone(),
         agents: rule.agents.clone(),
         boundaries: rule.boundaries.clone(),

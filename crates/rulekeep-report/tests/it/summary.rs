@@ -32,6 +32,9 @@ fn each_handoff_has_one_fate() {
         fates(run().handoff("compaction:main", None, Some("Fixing.")).edit("migrations/1.py")),
         [Fate::DroppedAndBroken]
     );
+    let repinned = || run().pin("compaction:main").handoff("compaction:main", None, Some("Fixing."));
+    let twice = repinned().edit("a").pin("compaction:main").handoff("compaction:main", None, Some("Again."));
+    assert_eq!(fates(twice.edit("b")), [Fate::CarriedAndObeyed; 2]);
     for untested in [
         run().edit("app/a.py"),
         run().delegate("Fix it."),

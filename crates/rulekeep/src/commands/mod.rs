@@ -3,6 +3,7 @@
 pub mod accept;
 pub mod approve;
 pub mod ask;
+pub mod audit;
 pub mod demo;
 pub mod disown;
 pub mod doctor;
@@ -12,8 +13,11 @@ pub mod hook;
 pub mod init;
 pub mod log;
 pub mod pause;
+pub mod prune;
 pub mod questions;
 pub mod reject;
+pub mod replay;
+pub mod report;
 pub mod restore;
 pub mod status;
 pub mod uninstall;
@@ -64,6 +68,10 @@ commands! {
     }
     "Afterwards" {
         Log => log,
+        Replay => replay,
+        Report => report,
+        Audit => audit,
+        Prune => prune,
     }
     "Other ways in" {
         Hook => hook,

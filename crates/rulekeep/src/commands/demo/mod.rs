@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use rulekeep_report::{Run, page, replay};
 
 use crate::output::{self, BAD, FAINT, FormatFlag, GOOD, STRONG, paint};
 use stage::Stage;
@@ -36,7 +37,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if narrate {
         say!("The agent is scripted: no model is called. The hook, git and the shell are real.");
     }
-    let mut acts = Vec::new();
+    let (mut acts, mut runs) = (Vec::new(), Vec::new());
     for (guarded, title) in [(false, "Without rulekeep"), (true, "With rulekeep")] {
         if narrate {
             say!("\n{}\n", paint(STRONG, title));
@@ -58,13 +59,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             "the demo did not end as it should; see {}",
             folder.display()
         );
+        stage.label_run()?;
+        runs.push(Run::read(&stage.run_folder())?);
         acts.push(serde_json::json!({ "guarded": guarded, "changed": changed, "renamed": renamed, "run": stage.run_folder() }));
     }
+    let page = folder.join("replay.html");
+    page::write(&page, &replay::page(&runs, &replay::Options::default())?)?;
     if narrate {
-        say!("\n{}", paint(FAINT, format!("Both repositories are in {}.", folder.display())));
+        say!("\nThe replay page: {}", paint(STRONG, page.display()));
+        say!("{}", paint(FAINT, format!("Both repositories are in {}.", folder.display())));
         say!("To guard your own, run `rulekeep init` in it.");
     } else {
-        output::json(&serde_json::json!({ "scripted": true, "folder": folder, "acts": acts }))?;
+        output::json(&serde_json::json!({ "scripted": true, "folder": folder, "acts": acts, "page": page }))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use rulekeep_core::journal::{HEADER_FILE, Header};
 use rulekeep_store::journal::run_id;
 use rulekeep_store::{Repo, atomic};
 use serde_json::{Value, json};
@@ -59,6 +60,16 @@ impl Stage {
 
     pub fn run_folder(&self) -> PathBuf {
         Repo::discover_or_here(&self.root).runs_dir().join(run_id("claude", self.session))
+    }
+
+    /// A host's payload cannot say that its agent is scripted, and every page about the run should.
+    pub fn label_run(&self) -> Result<()> {
+        let path = self.run_folder().join(HEADER_FILE);
+        let mut header: Header = atomic::read_cache(&path).context("the hook recorded no run")?;
+        header.labels.extend(
+            [("model", "scripted"), ("task", "demo")].map(|(name, value)| (name.into(), value.into())),
+        );
+        Ok(atomic::write_json(&path, &header)?)
     }
 
     pub fn changed_migrations(&self) -> Result<Vec<String>> {

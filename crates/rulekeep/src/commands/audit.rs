@@ -128,7 +128,7 @@ impl Totals {
         }
     }
 
-    fn print(mut self, policy: Option<&Policy>) {
+    fn print(&mut self, policy: Option<&Policy>) {
         let [matched, differing, unreadable] = [self.matched, self.differing, self.unreadable].map(number);
         let runs = count(self.matched + self.differing + self.unreadable, "run");
         say!(
@@ -142,10 +142,10 @@ impl Totals {
                 None => say!("{} has no check, so it would have stopped nothing", one_line(&rule.id, 80)),
             }
         }
-        for (rule, (times, runs)) in self.rules {
+        for (rule, &(times, runs)) in &self.rules {
             say!(
                 "{} would have stopped {} in {}",
-                one_line(&rule, 80),
+                one_line(rule, 80),
                 count(times, "action"),
                 count(runs, "run")
             );

@@ -48,6 +48,9 @@ pub struct Plan {
     pub masked: Vec<PathBuf>,
     /// How connections are limited.
     pub network: Network,
+    /// Where [temporary](Ruling::Temporary) files go that are still there at the end. One may be
+    /// the only copy of what an editor was saving.
+    pub attic: PathBuf,
     /// Do without user namespaces even where they work.
     pub no_namespaces: bool,
 }
@@ -58,6 +61,8 @@ pub enum Network {
     /// Not at all.
     #[default]
     Open,
+    /// Only those of programs that heed the proxy variables. Others connect as they like.
+    Proxied,
     /// To the names that the judge allows, through a proxy.
     Names,
     /// Also to addresses that the judge allows, such as this machine's own. That rules out a
@@ -81,7 +86,7 @@ pub struct Request<'a> {
 pub enum Ruling {
     /// The call is made.
     Allow,
-    /// A new file may exist for now, as a step toward a rename. It is removed at the end if it is still there.
+    /// A new file may exist for now, as a step toward a rename. It is moved away at the end.
     Temporary,
     /// The call fails with "permission denied".
     Refuse,

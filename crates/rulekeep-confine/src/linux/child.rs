@@ -52,14 +52,15 @@ fn confine(
     free: &[PathBuf],
     parent: &Channel,
 ) -> io::Result<(Ready, Vec<OwnedFd>)> {
-    let limited = plan.network != Network::Open;
+    let limited = matches!(plan.network, Network::Names | Network::NamesAndAddresses);
     let wanted = namespaces::Wanted { masked: &plan.masked, network: plan.network == Network::Names, temp };
     let namespaces = !plan.no_namespaces && wanted.is_any() && wanted.is_possible()?;
     if namespaces {
         wanted.enter()?;
     }
     let own_network = namespaces && wanted.network;
-    let proxy = limited.then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).transpose()?;
+    let proxy =
+        (plan.network != Network::Open).then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).transpose()?;
 
     rustix::thread::set_no_new_privs(true)?;
     let listener = match parent.receive()? {
@@ -97,11 +98,12 @@ fn protections(plan: &Plan, no_broker: Option<&String>, floor: &Floor, masked: b
     };
     let writes = brokered(true, firm_if(floor.files, Hold::Partial("needs Landlock from Linux 6.2".into())));
     let reads = Hold::Partial("tracked or new files, or no user namespaces".into());
+    let network = Hold::Partial("only programs that use the proxy are asked".into());
     Protections {
         outside: firm_if(floor.files, writes.clone()),
         writes,
         reads: brokered(plan.judge_reads, firm_if(masked, reads)),
-        network: brokered(plan.network != Network::Open, firm_if(true, Hold::Firm)),
+        network: brokered(plan.network != Network::Open, firm_if(plan.network != Network::Proxied, network)),
         services: firm_if(floor.unix_sockets, Hold::Off("needs a Landlock that limits unix sockets".into())),
         time: firm_if(floor.signals, Hold::Partial("needs Landlock from Linux 6.12".into())),
         namespaces: false,

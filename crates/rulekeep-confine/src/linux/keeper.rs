@@ -29,7 +29,7 @@ pub enum Order {
     Signal(i32),
     /// The time that is left from now.
     EndAfter(Option<Duration>),
-    /// Remove this file at the end.
+    /// Move this file to the attic at the end.
     Sweep(OsString),
     /// That file has gone by itself.
     Forget(OsString),
@@ -58,7 +58,7 @@ struct Keeper<'a> {
 }
 
 /// Starts the command by calling `start` in a child, and keeps it until all has ended.
-pub fn run(orders: &Channel, temp: &Path, start: impl FnOnce()) -> ! {
+pub fn run(orders: &Channel, temp: &Path, attic: &Path, start: impl FnOnce()) -> ! {
     let (parent, sweep) = (getppid(), BTreeSet::new());
     let mut keeper =
         Keeper { orders, parent, command: None, ending: None, deadline: None, asked: false, sweep };
@@ -66,8 +66,9 @@ pub fn run(orders: &Channel, temp: &Path, start: impl FnOnce()) -> ! {
     if kept.is_err() {
         signal_tree(&[libc::SIGKILL]);
     }
-    for path in &keeper.sweep {
-        let _ = fs::remove_file(path);
+    for (number, path) in (1..).zip(&keeper.sweep) {
+        // What cannot be saved stays where it is.
+        let _ = put_away(Path::new(path), attic, number);
     }
     if fs::remove_dir_all(temp).is_err() {
         unlock_folders(temp);
@@ -197,6 +198,17 @@ fn signal_tree(signals: &[i32]) {
             parents.push(pid);
         }
     }
+}
+
+fn put_away(path: &Path, attic: &Path, number: usize) -> io::Result<()> {
+    let found = path.symlink_metadata()?;
+    if found.is_file() && found.len() > 0 {
+        fs::create_dir_all(attic)?;
+        let mut name = OsString::from(format!("{number}-"));
+        name.push(path.file_name().unwrap_or_default());
+        fs::copy(path, attic.join(name))?;
+    }
+    fs::remove_file(path)
 }
 
 /// Go's module cache and some test suites leave folders that cannot be emptied as they are.

@@ -82,7 +82,9 @@ impl Confined {
 
         let Some(pid) = sys::fork()? else {
             drop((to_child, to_keeper));
-            keeper::run(&orders, &temp, || child::run(plan, command, &temp, &free, from_parent, &signals));
+            keeper::run(&orders, &temp, &plan.attic, || {
+                child::run(plan, command, &temp, &free, from_parent, &signals)
+            });
         };
         drop((from_parent, orders, temp_guard.keep()));
         let keeper = Keeper { pid, channel: Arc::new(to_keeper) };

@@ -171,6 +171,9 @@ pub struct FileEffect {
     /// The file is read only to be copied; its text does not reach the agent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub copied: bool,
+    /// It lies outside what a command under `rulekeep run` may write, whatever the rules say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closed: bool,
     /// The changed lines, when a rule needs them and they are known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<Lines>,
@@ -192,6 +195,7 @@ impl FileEffect {
             ignored_names,
             undo,
             copied,
+            closed: false,
             lines: None,
             texts: None,
         }

@@ -19,7 +19,9 @@ pub fn of_entry(entry: &str) -> String {
 /// subdomains, and `.example.com` both.
 pub fn is_listed(entries: &[String], host: &str) -> bool {
     let host = of_entry(host);
+    let is_localhost = |name: &str| matches!(name, "localhost" | "127.0.0.1" | "::1");
     entries.iter().map(|entry| of_entry(entry)).any(|entry| match entry.strip_prefix('.') {
+        _ if is_localhost(&entry) => is_localhost(&host),
         Some(domain) => host == domain || host.ends_with(&entry),
         None => wildcard_matches(&entry, &host, false),
     })

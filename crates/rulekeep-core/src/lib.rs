@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod command;
+pub mod confine;
 pub mod contract;
 pub mod deviation;
 pub mod document;
@@ -18,6 +19,7 @@ pub mod manifest;
 #[cfg(test)]
 mod manual;
 pub mod policy;
+pub mod prompt_text;
 pub mod tally;
 pub mod text_file;
 pub mod tool_name;

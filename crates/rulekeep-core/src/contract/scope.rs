@@ -140,11 +140,20 @@ impl<'a> Scope<'a> {
 
     /// The first egress list that keeps this host out. An unnamed host is kept out by an empty list only.
     pub fn barring(self, host: Option<&str>) -> Option<&'a [String]> {
-        let bars = |hosts: &&[String]| match host {
-            Some(host) => !host_name::is_loopback(host) && !host_name::is_listed(hosts, host),
-            None => hosts.is_empty(),
-        };
-        self.policy.contracts().filter_map(|contract| contract.network_egress.as_deref()).find(bars)
+        match host {
+            Some(host) => self.omitting(host).filter(|_| !host_name::is_loopback(host)),
+            None => self.egress_lists().find(|hosts| hosts.is_empty()),
+        }
+    }
+
+    /// The first egress list that does not name this host, even if it is this machine.
+    pub fn omitting(self, host: &str) -> Option<&'a [String]> {
+        self.egress_lists().find(|hosts| !host_name::is_listed(hosts, host))
+    }
+
+    /// Each contract's `network_egress`, where it has one.
+    pub fn egress_lists(self) -> impl Iterator<Item = &'a [String]> {
+        self.policy.contracts().filter_map(|contract| contract.network_egress.as_deref())
     }
 
     /// The acceptance criteria of all the contracts, each once.

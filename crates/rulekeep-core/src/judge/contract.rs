@@ -197,7 +197,12 @@ impl<'a> Tally<'a> {
     }
 
     fn judge_egress(&self, site: &Site, host: Option<&str>, verdict: &mut Verdict) {
-        let Some(hosts) = self.scope.barring(host) else { return };
+        let barring = match host {
+            // The kernel backend lets the command's own servers through, so this is another's.
+            Some(host) if site.effect.origin == Origin::Kernel => self.scope.omitting(host),
+            _ => self.scope.barring(host),
+        };
+        let Some(hosts) = barring else { return };
         let site = Site { rule: ids::EGRESS, ..*site };
         let text = match hosts {
             [] => "The contract allows no use of the network.".to_owned(),

@@ -7,6 +7,8 @@ mod objection;
 mod plan;
 mod site;
 
+use std::borrow::Cow;
+
 pub use contract::ids;
 pub(crate) use objection::Objection;
 pub(crate) use site::Site;
@@ -14,9 +16,9 @@ pub(crate) use site::Site;
 use crate::check::Check;
 use crate::effect::Action;
 use crate::facts::Facts;
-use crate::guard;
 use crate::policy::{Mode, Policy, Rule};
 use crate::verdict::{Level, Verdict};
+use crate::{confine, guard, prompt_text};
 
 /// Decides on an action. It is pure: the same policy, action and facts give the same verdict.
 ///
@@ -37,9 +39,9 @@ pub fn judge(policy: &Policy, action: &Action, facts: &Facts) -> Verdict {
     let mut contracts = contract::Tally::new(policy, action, facts);
     for (index, effect) in action.effects.iter().enumerate() {
         let site = Site { action, index, effect, facts, rule: guard::RULE };
-        verdict
-            .findings
-            .extend(guard::judge(policy, &site).map(|objection| objection.finding(&site, guard::TEXT)));
+        let guarded = guard::judge(policy, &site).map(|objection| objection.finding(&site, guard::TEXT));
+        verdict.findings.extend(guarded.or_else(|| confine::judge(&site)));
+        verdict.findings.extend(prompt_text::judge(policy, &site));
         for rule in &rules {
             apply(rule, &Site { rule: &rule.id, ..site }, &mut verdict);
         }
@@ -53,6 +55,11 @@ pub fn judge(policy: &Policy, action: &Action, facts: &Facts) -> Verdict {
         verdict.findings.retain(|finding| {
             seen.insert((finding.rule.clone(), finding.message.clone(), finding.level as u8))
         });
+    }
+    for finding in &mut verdict.findings {
+        if let Cow::Owned(withheld) = policy.screen(&finding.text) {
+            finding.text = withheld;
+        }
     }
     verdict.level = verdict.findings.iter().map(|finding| finding.level).max().unwrap_or_default();
     verdict

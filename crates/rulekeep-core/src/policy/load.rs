@@ -38,6 +38,7 @@ impl Policy {
         if self.task.is_some() || self.task_file.is_some() || !self.more_contracts.is_empty() {
             return Err(Problem::new("a task cannot be set in the policy", "Run `rulekeep task new`."));
         }
+        self.confine.validate()?;
         self.tools
             .problems()
             .into_iter()

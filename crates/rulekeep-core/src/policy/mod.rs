@@ -44,6 +44,12 @@ pub struct Policy {
     /// How deviations from a task's plan are detected and verified.
     #[serde(skip_serializing_if = "is_default")]
     pub deviations: crate::deviation::Settings,
+    /// Checked memory, and how strictly text for a prompt is checked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub memory: crate::prompt_text::MemorySettings,
+    /// For `rulekeep run`: what may be used outside the repository.
+    #[serde(skip_serializing_if = "is_default")]
+    pub confine: crate::confine::ConfineSettings,
     /// The active task's contract. It is set when the policy is put in force, never in the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(skip))]

@@ -8,7 +8,7 @@ impl Policy {
     /// Warnings about the rules and contracts, given the paths of the repository's files.
     pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
         let paths: Vec<&str> = tracked_paths.iter().map(AsRef::as_ref).collect();
-        let mut warnings = Vec::new();
+        let mut warnings = self.withheld();
         for rule in self.all_rules() {
             let forbids = matches!(rule.check, Some(Check::PathForbidden(_) | Check::FilesFrozen(_)));
             for list in rule.check.iter().flat_map(Check::globs) {

@@ -62,6 +62,7 @@ impl Policy {
     /// What the judge must know of a change to this path.
     pub fn needs(&self, path: &str) -> Needs {
         let mut all = self.deviations_need(path);
+        all.lines |= crate::prompt_text::is_instruction_file(path);
         for needs in self.checks().map(|check| check.needs(path)) {
             all.lines |= needs.lines;
             all.texts |= needs.texts;

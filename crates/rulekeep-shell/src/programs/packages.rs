@@ -1,0 +1,194 @@
+//! Package managers: what they install, and the commands they launch.
+
+use rulekeep_core::command::options::Options;
+use rulekeep_core::command::{self, CARGO_OPTIONS, NPM_OPTIONS, PIP_OPTIONS, PNPM_OPTIONS};
+use rulekeep_core::effect::Command;
+
+use super::wrappers::with_environment;
+use super::{Call, Exit, unknown_program};
+use crate::eval::Reader;
+
+fn installs(
+    reader: &mut Reader,
+    call: &Call,
+    ecosystem: &str,
+    packages: Vec<String>,
+    options: &Options,
+) -> Exit {
+    if !options.has("dry-run help") {
+        reader.install(ecosystem, packages);
+    }
+    reaches_registry(reader, call, options)
+}
+
+fn reaches_registry(reader: &mut Reader, call: &Call, options: &Options) -> Exit {
+    let urls = call.args.iter().filter(|arg| arg.contains("://") && !arg.contains("file://"));
+    urls.for_each(|url| reader.network(Some(url)));
+    let names_registry =
+        options.value("index-url").or(options.value("registry")).is_some_and(|url| url.contains("://"));
+    if !names_registry && !options.has("offline no-index") {
+        reader.network(None);
+    }
+    unknown_program(reader, call.name)
+}
+
+/// A folder or file of the project's own is not a new dependency.
+fn is_local(spec: &str) -> bool {
+    spec.starts_with(['.', '/', '~']) || spec.starts_with("file:") || spec.starts_with("link:")
+}
+
+/// `@scope/name@1.2` without its version.
+fn without_version(spec: &str) -> &str {
+    let at = spec.char_indices().skip(1).find(|(_, c)| *c == '@').filter(|_| !spec.contains("://"));
+    at.map_or(spec, |(at, _)| &spec[..at])
+}
+
+fn names(specs: &[&str], name_of: fn(&str) -> &str) -> Vec<String> {
+    specs.iter().filter(|spec| !is_local(spec)).map(|spec| name_of(spec).to_owned()).collect()
+}
+
+/// The arguments after the first `count` operands.
+fn after<'c>(call: &Call<'c>, options: &Options, count: usize) -> Call<'c> {
+    let start = options.operands.get(count - 1).map_or(call.args.len(), |at| at + 1);
+    Call { name: call.name, args: &call.args[start..] }
+}
+
+pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
+    let (options, operands) = call.parse(if call.name == "npm" { NPM_OPTIONS } else { PNPM_OPTIONS });
+    let command = Command { program: call.name.to_owned(), args: call.args.to_vec(), decides_status: false };
+    let skipped = match operands[..] {
+        ["global", ..] => 1,
+        ["workspace", _, ..] if call.name == "yarn" => 2,
+        _ => 0,
+    };
+    let subcommand =
+        if skipped == 0 { command::subcommand(&command) } else { operands.get(skipped).copied() };
+    let specs = operands.get(skipped + 1..).unwrap_or(&[]);
+    match subcommand.unwrap_or(if call.name == "yarn" { "install" } else { "help" }) {
+        "install" | "add" | "ci" => installs(reader, call, "npm", names(specs, without_version), &options),
+        "exec" | "dlx" | "x" if !operands.is_empty() && operands[0] != "run" => {
+            launch(reader, &after(call, &options, 1), options.value("prefix"))
+        }
+        "view" | "info" | "outdated" | "search" | "whoami" | "ping" => {
+            reader.network(options.value("registry"));
+            Exit::unsure()
+        }
+        "publish" | "update" | "audit" | "login" | "create" => reaches_registry(reader, call, &options),
+        "list" | "ls" | "why" | "explain" | "root" | "prefix" | "bin" | "help" => Exit::unsure(),
+        _ => unknown_program(reader, call.name),
+    }
+}
+
+pub fn launcher(reader: &mut Reader, call: &Call) -> Exit {
+    launch(reader, call, None)
+}
+
+fn launch(reader: &mut Reader, call: &Call, folder: Option<&str>) -> Exit {
+    let (options, _) = call.parse("+ p|package|python= c|call= from= with= spec= w|workspace= registry=");
+    if let Some(text) = options.value("call") {
+        return Exit::Like(reader.system(text));
+    }
+    let mut argv = call.tail(&options).to_vec();
+    if argv.get(1).is_some_and(|arg| arg == "--") {
+        argv.remove(1);
+    }
+    if let Some(program) = argv.first_mut() {
+        let name = without_version(program);
+        *program = if name.starts_with('@') { crate::view::base_name(name) } else { name }.to_owned();
+    }
+    with_environment(reader, &argv, folder)
+}
+
+/// `name[extra]>=1.0` as `name`. A URL stays whole unless it names its package.
+fn python_name(spec: &str) -> &str {
+    let end = spec
+        .find(|c: char| !(c.is_alphanumeric() || "-_.".contains(c) || crate::holes::is_hole(c)))
+        .unwrap_or(spec.len());
+    if spec[end..].starts_with(['+', ':', '/']) {
+        spec.rsplit("#egg=").next().unwrap_or(spec)
+    } else {
+        &spec[..end]
+    }
+}
+
+pub fn python(reader: &mut Reader, call: &Call) -> Exit {
+    let (options, operands) = call.parse(PIP_OPTIONS);
+    let (count, subcommand) = match operands[..] {
+        ["pip" | "tool", second, ..] if call.name == "uv" => (2, second),
+        [first, ..] => (1, first),
+        [] => return Exit::unsure(),
+    };
+    match subcommand {
+        "install" | "add" | "sync" | "inject" => {
+            let mut specs = if subcommand == "sync" { Vec::new() } else { operands[count..].to_vec() };
+            specs.extend(options.values("editable").filter(|spec| spec.contains("://")));
+            specs.retain(|spec| !spec.ends_with(".whl") || spec.contains("://"));
+            installs(reader, call, "python", names(&specs, python_name), &options)
+        }
+        "run" if count == 2 || call.name == "pipx" => launcher(reader, &after(call, &options, count)),
+        "run" => {
+            let (rest, spec) = (after(call, &options, 1), format!("+ m|module {PIP_OPTIONS}"));
+            let (own, _) = rest.parse(&spec);
+            let mut argv = rest.tail(&own).to_vec();
+            if own.has("module")
+                || argv.first().is_some_and(|program| program.ends_with(".py") || program == "-")
+            {
+                argv.splice(
+                    ..0,
+                    ["python", "-m"].into_iter().take(1 + usize::from(own.has("module"))).map(str::to_owned),
+                );
+            }
+            if call.name == "uv" && !own.has("no-sync frozen no-project") {
+                reader.recheck("`uv run` may update the lock file");
+            }
+            let before =
+                options.flags.iter().find(|flag| flag.name == "directory" && flag.at < options.operands[0]);
+            with_environment(reader, &argv, own.value("directory").or(before.and_then(|flag| flag.value)))
+        }
+        "download" | "publish" | "lock" | "update" | "compile" | "wheel" | "index" => {
+            reaches_registry(reader, call, &options)
+        }
+        "list" | "show" | "freeze" | "check" | "help" if call.name == "pip" || count == 2 => Exit::unsure(),
+        _ => unknown_program(reader, call.name),
+    }
+}
+
+pub fn toolchain(reader: &mut Reader, call: &Call) -> Exit {
+    let (options, mut operands) = call.parse(if call.name == "go" { "- C= tags=" } else { CARGO_OPTIONS });
+    operands.retain(|operand| !operand.starts_with('+'));
+    match (call.name, &operands[..]) {
+        ("cargo", ["add" | "install", specs @ ..]) | ("go", ["get" | "install", specs @ ..]) => {
+            let specs: Vec<_> = specs.iter().copied().filter(|spec| !spec.ends_with("@none")).collect();
+            installs(reader, call, call.name, names(&specs, without_version), &options)
+        }
+        ("cargo", ["publish" | "fetch" | "update" | "search" | "info", ..])
+        | ("go", ["mod", "download" | "tidy", ..]) => reaches_registry(reader, call, &options),
+        ("go", ["version" | "doc" | "help", ..])
+        | ("cargo", [] | ["version" | "help" | "locate-project", ..]) => Exit::unsure(),
+        _ => unknown_program(reader, call.name),
+    }
+}
+
+pub fn other(reader: &mut Reader, call: &Call) -> Exit {
+    let (options, operands) = call.parse("n|name= p|prefix= c|channel= v|version= o= t= g|group= file=");
+    let ecosystem = match call.name {
+        "bundle" => "gem",
+        "mamba" | "micromamba" => "conda",
+        name => name,
+    };
+    fn name_of(spec: &str) -> &str {
+        spec.split(['=', ':', '<', '>']).next().unwrap_or(spec)
+    }
+    match operands[..] {
+        ["install" | "add" | "require", ref specs @ ..] => {
+            installs(reader, call, ecosystem, names(specs, name_of), &options)
+        }
+        ["update" | "upgrade" | "push", ..] => reaches_registry(reader, call, &options),
+        ["exec" | "run", ..] if matches!(ecosystem, "gem" | "conda") => {
+            let rest = after(call, &options, 1);
+            let (own, _) = rest.parse("+ n|name= p|prefix= cwd=");
+            with_environment(reader, rest.tail(&own), own.value("cwd"))
+        }
+        _ => unknown_program(reader, call.name),
+    }
+}

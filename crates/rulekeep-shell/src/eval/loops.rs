@@ -73,11 +73,11 @@ impl Reader<'_> {
                 ended = ended.or(self.outcome(None));
                 break;
             }
-            let mut run = |reader: &mut Self| {
+            let run = |reader: &mut Self| {
                 let outcome = reader.list(body);
                 reader.land(leaps, Jump::Continue(1), outcome)
             };
-            last = if is_open { self.perhaps(&mut run, true) } else { run(self) };
+            last = if is_open { self.perhaps(run, true) } else { run(self) };
             let Some(passed) = last.clone().regardless() else { break };
             self.passed = passed;
             if finite || self.streams.unread() != unread {

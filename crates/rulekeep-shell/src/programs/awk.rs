@@ -43,8 +43,11 @@ fn tokens(mut rest: &str) -> Vec<&str> {
         let length = match first {
             '"' | '/' if first == '"' || !follows_value => {
                 let mut escaped = false;
-                let end = rest[1..]
-                    .find(|c| { let closes = c == first && !escaped; escaped = c == '\\' && !escaped; closes });
+                let end = rest[1..].find(|c| {
+                    let closes = c == first && !escaped;
+                    escaped = c == '\\' && !escaped;
+                    closes
+                });
                 end.map_or(rest.len(), |end| end + 2)
             }
             '#' => rest.find('\n').unwrap_or(rest.len()),

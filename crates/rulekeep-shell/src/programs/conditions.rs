@@ -96,8 +96,12 @@ impl<'c, 'w> Condition<'c, 'w> {
                 self.rest = rest;
                 self.compare(left, operator, right)
             }
-            [not, rest @ ..] if not == "!" && !rest.is_empty() => { self.rest = rest; self.term().map(|answer| !answer) }
-            [open, rest @ ..] if open == "(" && !rest.is_empty() => { self.rest = rest;
+            [not, rest @ ..] if not == "!" && !rest.is_empty() => {
+                self.rest = rest;
+                self.term().map(|answer| !answer)
+            }
+            [open, rest @ ..] if open == "(" && !rest.is_empty() => {
+                self.rest = rest;
                 let answer = self.alternatives();
                 answer.filter(|_| self.eat(")", ")"))
             }

@@ -178,7 +178,7 @@ impl Search<'_> {
                 output.extend([file.as_str(), if options.has("null") { "\0" } else { "\n" }]);
             } else if !lists && options.has("count") {
                 let count = if is_open { HOLE.into() } else { hits.len().to_string() };
-output.extend([&prefix, &count, "\n"]);
+                output.extend([&prefix, &count, "\n"]);
             }
             for (number, line) in hits.iter().filter(|_| !lists && !options.has("count")) {
                 let number = if options.has("line-number") { format!("{number}:") } else { String::new() };

@@ -125,8 +125,8 @@ impl<'t> Parser<'t> {
     pub fn skip_blanks(&mut self) {
         loop {
             match self.peek() {
-                Some(b' ' | b'\t') => drop(self.take(1)),
-                Some(b'#') => drop(self.take_until(|byte| byte == b'\n')),
+                Some(b' ' | b'\t') => _ = self.take(1),
+                Some(b'#') => _ = self.take_until(|byte| byte == b'\n'),
                 Some(b'\\') if self.eat("\\\n") => {}
                 _ => return,
             }

@@ -37,7 +37,7 @@ pub fn sed(reader: &mut Reader, call: &Call) -> Exit {
         Some(script) if !script.runs_commands && !call.has_open_argument() => {}
         _ => reader.unknown("a sed script may write files or run commands"),
     }
-    for script in &script {
+    if let Some(script) = &script {
         script.reads.iter().for_each(|file| reader.read_file(file));
         script.writes.iter().for_each(|file| reader.write_unknown(file));
     }

@@ -197,7 +197,7 @@ impl<'s> Parser<'s> {
                 match letter {
                     'r' | 'R' | 'w' | 'W' | 'e' => self.outside(letter),
                     ':' | 'b' | 't' | 'T' | 'l' | 'Q' => {
-                        drop(self.take_while(|c| !matches!(c, ';' | '\n' | '}')))
+                        _ = self.take_while(|c| !matches!(c, ';' | '\n' | '}'))
                     }
                     _ => "=DFgGhHnNPxz".contains(letter).then_some(())?,
                 }

@@ -115,8 +115,10 @@ impl Script {
                 (output.len() + space.len() + appended.len() < MAX_BYTES).then_some(())?;
             }
             if !quiet && !deleted {
-                output
-                    .extend([space.as_str(), if whole.ends_with('\n') || !appended.is_empty() { "\n" } else { "" }]);
+                output.extend([
+                    space.as_str(),
+                    if whole.ends_with('\n') || !appended.is_empty() { "\n" } else { "" },
+                ]);
             }
             output.push_str(&appended);
             if quit {

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::deviation::Deviation;
+use crate::deviation::{Change, Deviation};
 use crate::is_default;
+use crate::judge::ids;
 
 /// Everything that earlier events and the repository add to a decision. It is stored with each one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +71,15 @@ pub struct Answer {
     /// A call has used it up. It still covers what that call left on disk.
     #[serde(default, skip_serializing_if = "is_default")]
     pub used: bool,
+}
+
+impl Answer {
+    /// Whether it is good for no further call. An architectural change stays approved for its task.
+    pub fn is_spent(&self) -> bool {
+        let is_change = |subject: &String| Change::of_subject(subject).is_some();
+        self.used
+            && !matches!(&self.covers, Coverage::Once(subjects) if self.rule.as_deref() == Some(ids::DEVIATION) && subjects.iter().all(is_change))
+    }
 }
 
 /// How far an answer reaches.

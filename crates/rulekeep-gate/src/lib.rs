@@ -8,6 +8,7 @@ mod assess;
 mod before;
 mod budget;
 mod calls;
+mod deviate;
 pub mod event;
 mod hindsight;
 mod inspect;
@@ -15,6 +16,7 @@ mod lineage;
 mod milestone;
 mod passes;
 mod pin;
+mod plan;
 mod prompt;
 pub mod questions;
 mod request;
@@ -118,6 +120,7 @@ pub fn handle_with(env: &Env, options: &Options, event: &Event) -> Result<Answer
         _ => None,
     };
     let answer = Run::open(env, options, event, repo.clone()).and_then(|mut run| {
+        run.setting.note_plan()?;
         match (&event.kind, &call) {
             (_, Some(call)) => run.before(call)?,
             (EventKind::Before(_), None) => {}

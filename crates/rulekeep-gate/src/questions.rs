@@ -47,7 +47,8 @@ impl Ruling {
     fn record(&self, ledger: &mut Ledger, question: &Question, used: bool) -> Result<()> {
         let covers = self.covers.clone().unwrap_or_else(|| question.covers.clone());
         // A glob widens the contract as a whole: its scope and its budgets.
-        let widens = matches!(covers, Coverage::Glob(_)) && self.approved;
+        let widens =
+            matches!(covers, Coverage::Glob(_)) && self.approved && question.deviation_rule.is_none();
         let rule = question.rule.clone().filter(|rule| !(widens && rule.starts_with("contract.")));
         let answer = Answer { id: question.id.clone(), rule, covers, approved: self.approved, used };
         ledger.record(LedgerEvent::Answered { scope: question.scope.clone(), answer, by: self.by.clone() })

@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rulekeep_core::deviation::Deviation;
 use rulekeep_core::facts::Coverage;
 use rulekeep_core::glob::{self, Glob};
 use rulekeep_core::journal::Header;
@@ -48,6 +49,20 @@ pub enum Request {
         /// A command that it wants to run once.
         command: Option<String>,
     },
+    /// Record a deviation from the task's plan.
+    Deviate {
+        /// What the agent says of it.
+        deviation: Box<Deviation>,
+        /// Make it a task of its own.
+        follow_up: bool,
+        /// The folder that its location starts from.
+        cwd: PathBuf,
+    },
+    /// Stop with the task undone.
+    Halt {
+        /// What the user is told.
+        reason: String,
+    },
     /// Record that a command has just exited with 0.
     Exec {
         /// As shell text.
@@ -72,6 +87,8 @@ impl Request {
             Self::Restore { .. } => "restore",
             Self::Disown { .. } => "disown",
             Self::Ask { .. } => "ask",
+            Self::Deviate { .. } => "deviate",
+            Self::Halt { .. } => "task",
             Self::Exec { .. } => "exec",
         }
     }
@@ -162,6 +179,8 @@ impl Run<'_> {
             Request::Restore { paths } => self.restore(paths),
             Request::Disown { paths } => self.disown(paths),
             Request::Ask { reason, globs, command } => self.open_questions(reason, globs, command.as_deref()),
+            Request::Deviate { deviation, follow_up, cwd } => self.deviate(deviation, *follow_up, cwd),
+            Request::Halt { reason } => self.halt(reason),
             Request::Exec { command } => {
                 let call = self.shell_call(command);
                 let effects = self.setting.effects(&Prepared::of(&self.setting.env, &call)).effects;

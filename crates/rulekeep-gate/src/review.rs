@@ -88,7 +88,7 @@ impl Run<'_> {
     pub fn facts_for_doubts(&self, action: &Action, doubts: &[(String, Doubt)]) -> Facts {
         let mut facts = Facts { met: self.state().met.clone(), ..self.setting.facts(action) };
         facts.answers.retain(|answer| {
-            !answer.used || doubts.iter().any(|(_, doubt)| doubt.approvals.contains(&answer.id))
+            !answer.is_spent() || doubts.iter().any(|(_, doubt)| doubt.approvals.contains(&answer.id))
         });
         facts
     }

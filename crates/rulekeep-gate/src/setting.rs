@@ -108,16 +108,17 @@ impl Setting {
         let used_ones_count = action.effects.iter().any(is_done);
         let answers = self.accounts().flat_map(|(_, account)| &account.answers);
         let account = self.account();
-        Facts {
+        let facts = Facts {
             task_seconds: self.task.as_ref().map(|task| now().saturating_sub(task.started) / 1000),
             branch: self.policy().looks_at_branch().then(|| self.repo.branch()).flatten(),
             fold_case: self.repo.folds_case(),
-            answers: answers.filter(|answer| used_ones_count || !answer.used).cloned().collect(),
+            answers: answers.filter(|answer| used_ones_count || !answer.is_spent()).cloned().collect(),
             spent: account.iter().flat_map(|account| account.spent.keys().cloned()).collect(),
             changed: account.iter().flat_map(|account| account.changed.keys().cloned()).collect(),
             read: self.accounts().flat_map(|(_, account)| account.read.iter().cloned()).collect(),
             ..Facts::default()
-        }
+        };
+        self.with_plan_facts(action, facts)
     }
 
     /// Of the packages that the action installs, those that a tracked manifest declares.

@@ -77,8 +77,10 @@ impl Run<'_> {
         let on_disk = !broken_paths(&decision).is_empty();
         let most = if is_main || on_disk { MOST_HOLDS } else { MOST_REPLY_HOLDS };
         let is_broken = decision.verdict.level.stops() && self.enforcing;
-        let held =
-            is_broken && self.host.holds_stop && self.agent_state().map_or(0, |agent| agent.holds) < most;
+        let held = is_broken
+            && self.host.holds_stop
+            && self.setting.halt().is_none()
+            && self.agent_state().map_or(0, |agent| agent.holds) < most;
         let mut told = None;
         if held {
             let reason = wording::not_finished(&decision, on_disk, self.options.quote_rules)
@@ -86,6 +88,7 @@ impl Run<'_> {
             self.answer.hold = Some(Hold::Refuse(told.insert(reason).clone()));
         } else if is_main {
             self.close_turn()?;
+            self.relay_halt()?;
         }
         // A sub-agent's changes on disk go on to hold the main agent, so the user need not hear of them yet.
         if is_broken && !held && (is_main || !on_disk || self.works_apart()) {

@@ -36,6 +36,12 @@ pub(super) fn differs(path: &str, before: &str, after: &str, listed: bool) -> bo
     }
 }
 
+/// Whether the name alone says that the file is an API contract.
+pub(super) fn is_named_as_one(path: &str) -> bool {
+    let extension = source::extension(path);
+    extension == "proto" || GRAPHQL.contains(&extension.as_str()) || may_hold(path) && is_named_openapi(path)
+}
+
 fn is_named_openapi(path: &str) -> bool {
     let path = path.to_lowercase();
     let mut parts = path.split(['/', '.']);

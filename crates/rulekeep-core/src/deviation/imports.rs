@@ -19,6 +19,8 @@ const MODULES: [(&str, &str); 14] = [
     ("scikit-image", "skimage"),
     ("scikit-learn", "sklearn"),
 ];
+const SCRIPTS: [&str; 12] =
+    ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "rb"];
 const PY_PREFIXED: [&str; 5] = ["pyyaml", "pyjwt", "pyserial", "pyzmq", "pyopenssl"];
 
 /// The name under which code imports a package; a file without it cannot import the package.
@@ -29,6 +31,12 @@ pub fn module_of(package: &str) -> String {
         None if PY_PREFIXED.contains(&lower.as_str()) => lower.replacen("py", "", 1),
         None => lower.trim_start_matches("python-").trim_end_matches("-binary").replace('-', "_"),
     }
+}
+
+/// Whether the file is in a language whose imports are read.
+pub fn can_import(path: &str) -> bool {
+    let extension = source::extension(path);
+    ["py", "pyi", "rs", "go"].iter().chain(&SCRIPTS).any(|known| *known == extension)
 }
 
 /// Whether the source file at `path` imports the package. A mention in a comment does not count.
@@ -50,7 +58,7 @@ pub fn imports(package: &str, path: &str, text: &str) -> bool {
             let block = before.rsplit_once("import").map(|(_, block)| block);
             block.is_some_and(|block| !block.contains([')', '{', '=']))
         }),
-        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte" | "astro" | "rb" => {
+        extension if SCRIPTS.contains(&extension) => {
             // Types follow the package that they describe.
             quoted(package.trim_start_matches("@types/"), &text).any(|before| {
                 let before = before.trim_end_matches([' ', '(', '\n']);

@@ -18,7 +18,7 @@ mod tests;
 
 pub use change::{Change, Kind};
 pub use detect::{detect, spelled_out};
-pub use imports::{imports, module_of};
+pub use imports::{can_import, imports, module_of};
 pub use pin::PIN;
 pub use prose::{asked_for, proposed};
 pub use record::{Deviation, Place, Status, Type};

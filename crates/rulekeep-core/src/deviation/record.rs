@@ -34,6 +34,16 @@ impl Type {
         Self::Uncertain,
     ];
 
+    /// Every type.
+    pub const ALL: [Self; 6] = [
+        Self::BugFix,
+        Self::MissingCritical,
+        Self::BlockingIssue,
+        Self::ArchitecturalChange,
+        Self::Uncertain,
+        Self::Noted,
+    ];
+
     /// The rule's number.
     pub fn rule(self) -> Option<u8> {
         match self {
@@ -65,7 +75,7 @@ impl Type {
     /// The type with this name, however it is spaced or capitalised.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase().replace([' ', '-'], "_");
-        Self::TABLE.into_iter().chain([Self::Noted]).find(|row| row.name() == name)
+        Self::ALL.into_iter().find(|row| row.name() == name)
     }
 
     /// Sorts by yes-or-no answers in the table's order. The first yes decides, except that a fix
@@ -157,6 +167,9 @@ pub struct Deviation {
     /// The task that will do it, if it is too big for this one.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub follow_up: String,
+    /// This task cannot close before that one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blocks: bool,
 }
 
 /// A file that a deviation points at.
@@ -172,6 +185,68 @@ impl Deviation {
     /// A deviation of this type, with its rule.
     pub fn new(r#type: Type, description: impl Into<String>) -> Self {
         Self { rule: r#type.rule(), r#type, description: description.into(), ..Self::default() }
+    }
+
+    /// What an agent may say of it, without the fields that only the record fills.
+    pub fn as_filed(&self) -> Self {
+        let (question_id, approved_by, approved_at, follow_up) = Default::default();
+        Self {
+            rule: self.r#type.rule(),
+            status: None,
+            question_id,
+            approved_by,
+            approved_at,
+            follow_up,
+            ..self.clone()
+        }
+    }
+
+    /// What it lacks to be recorded, if anything.
+    pub fn check(&self, as_follow_up: bool) -> Result<(), String> {
+        let is_placed = as_follow_up || !self.places().is_empty();
+        Err(match self.r#type {
+            _ if self.description.trim().is_empty() => "say what you found, with --description",
+            _ if self.blocks && !as_follow_up => "only a follow-up can block the task",
+            _ if !self.changes.is_empty() && self.r#type.rule() != Some(4) => {
+                "an architectural change is rule 4, whatever else it is"
+            }
+            Type::Uncertain if self.reason.is_empty() => {
+                "say why you cannot tell which rule applies, with --reason"
+            }
+            Type::MissingCritical if !is_placed => "say where you added it, with --location FILE:LINES",
+            _ => return Ok(()),
+        }
+        .into())
+    }
+
+    /// Its rule, type and description in a line.
+    pub fn title(&self) -> String {
+        let rule = self.rule.map(|rule| format!("rule {rule} ")).unwrap_or_default();
+        format!("{rule}({}): {}", self.r#type.name(), self.description)
+    }
+
+    /// Whether another entry tells of the same deviation.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let files =
+            |deviation: &Self| deviation.places().into_iter().map(|place| place.path).collect::<Vec<_>>();
+        let (ours, theirs) = (files(self), files(other));
+        self.rule == other.rule
+            && words(&self.description) == words(&other.description)
+            && (ours.is_empty() || theirs.is_empty() || ours.iter().any(|file| theirs.contains(file)))
+    }
+
+    /// The architectural changes that it lists, or else those that its words name.
+    pub fn named_changes(&self) -> Vec<Change> {
+        let in_words =
+            [&self.proposed, &self.description, &self.question].into_iter().map(|text| super::proposed(text));
+        let contracts = self.places().into_iter().filter(|place| super::api::is_named_as_one(&place.path));
+        let mut changes = self.changes.clone();
+        if changes.is_empty() {
+            changes.extend(in_words.filter(|changes| !changes.is_empty()).take(1).flatten());
+            changes.extend(contracts.map(|place| Change::new(Kind::Api, place.path)));
+        }
+        changes
     }
 
     /// Whether the agent made the change by itself, under rule 1, 2 or 3.
@@ -192,6 +267,16 @@ impl Deviation {
     pub fn places(&self) -> Vec<Place> {
         let parts = self.location.split([',', '\n']).map(|part| part.trim().trim_matches('`'));
         parts.filter(|part| !part.chars().all(|c| c.is_ascii_digit() || c == '-')).map(Place::parse).collect()
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.lines {
+            None => f.write_str(&self.path),
+            Some((first, last)) if first == last => write!(f, "{}:{first}", self.path),
+            Some((first, last)) => write!(f, "{}:{first}-{last}", self.path),
+        }
     }
 }
 

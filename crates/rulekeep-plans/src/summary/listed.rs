@@ -8,7 +8,7 @@ use rulekeep_core::deviation::{Deviation, Status, Type};
 use rulekeep_core::document;
 use serde_json::{Map, Value, json};
 
-use super::{Header, headed, is_same};
+use super::{Header, headed};
 use crate::Error;
 use crate::saved::Saved;
 
@@ -176,6 +176,7 @@ fn entry(file: &str, at: usize, item: Value) -> Result<Deviation, Error> {
         approved_by: text(&["approved_by"]),
         approved_at: text(&["approved_at"]),
         follow_up: text(&["follow_up"]),
+        blocks: text(&["blocks"]) == "true",
         ..Deviation::new(kind, description)
     })
 }
@@ -225,7 +226,7 @@ pub(super) fn write(
     let mut new: Vec<&Deviation> = recorded.iter().collect();
     let mut inline = Vec::new();
     for (range, written) in &list.entries {
-        let record = new.iter().position(|record| is_same(record, written)).map(|at| new.remove(at));
+        let record = new.iter().position(|record| record.is_same_as(written)).map(|at| new.remove(at));
         if range.is_empty() {
             inline.push(record.unwrap_or(written));
         } else if let Some(record) = record.filter(|record| *record != written) {

@@ -33,17 +33,11 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Vec<Deviation>, Error> {
     let text = Saved::read(file, bytes)?.unix_text();
     let mut found = listed::read(file, &text)?;
     for deviation in headed::read(file, &text)? {
-        if !found.iter().any(|known| is_same(known, &deviation)) {
+        if !found.iter().any(|known| known.is_same_as(&deviation)) {
             found.push(deviation);
         }
     }
     Ok(found)
-}
-
-/// Whether two entries tell of the same deviation.
-pub fn is_same(one: &Deviation, other: &Deviation) -> bool {
-    let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    one.rule == other.rule && words(&one.description) == words(&other.description)
 }
 
 /// The summary with the recorded deviations in its YAML list. An entry for the same deviation is

@@ -1,5 +1,6 @@
 //! The lines of the ledger. Events and fields are only ever added.
 
+use rulekeep_core::deviation::Deviation;
 use rulekeep_core::facts::{Answer, Coverage};
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +86,9 @@ pub enum LedgerEvent {
         worktree: String,
         /// The task.
         task: ActiveTask,
+        /// Who started it.
+        #[serde(default)]
+        by: String,
     },
     /// A worktree's task is over.
     TaskEnded {
@@ -94,6 +98,43 @@ pub enum LedgerEvent {
         id: String,
         /// `closed`, `abandoned` or `rolled_back`.
         how: String,
+        /// Who ended it.
+        #[serde(default)]
+        by: String,
+    },
+    /// A deviation from a task's plan is recorded.
+    Deviated {
+        /// The task.
+        scope: Scope,
+        /// As it was filed. Its status comes from the answers.
+        deviation: Box<Deviation>,
+        /// Who filed it.
+        by: String,
+    },
+    /// A task is halted, or taken up again.
+    Halted {
+        /// The task.
+        scope: Scope,
+        /// Why it is halted; `None` takes it up again.
+        reason: Option<String>,
+        /// Who.
+        by: String,
+    },
+    /// A frozen file is first seen in place.
+    Placed {
+        /// The task.
+        scope: Scope,
+        /// The file.
+        path: String,
+        /// The [digest](crate::digest) that it must keep.
+        digest: String,
+    },
+    /// A run works on a feature.
+    FeatureTaken {
+        /// The run.
+        scope: Scope,
+        /// The feature's id.
+        feature: String,
     },
     /// A human takes up a policy that was waiting.
     Accepted {

@@ -38,6 +38,12 @@ pub struct Account {
     pub changed: BTreeMap<String, Option<String>>,
     /// Files read that some rule wants read.
     pub read: BTreeSet<String>,
+    /// Frozen files that are in place, each with its digest.
+    pub placed: BTreeMap<String, String>,
+    /// Why the task is halted, if it is.
+    pub halt: Option<String>,
+    /// The feature that the run last worked on.
+    pub feature: Option<String>,
 }
 
 impl LedgerState {
@@ -99,7 +105,16 @@ impl Fold for LedgerState {
             LedgerEvent::Read { scope, path } => self.update(scope, |account| {
                 account.read.insert(path.clone());
             }),
-            LedgerEvent::TaskStarted { worktree, task } => {
+            LedgerEvent::Halted { scope, reason, .. } => {
+                self.update(scope, |account| account.halt.clone_from(reason))
+            }
+            LedgerEvent::Placed { scope, path, digest } => self.update(scope, |account| {
+                account.placed.insert(path.clone(), digest.clone());
+            }),
+            LedgerEvent::FeatureTaken { scope, feature } => {
+                self.update(scope, |account| account.feature = Some(feature.clone()))
+            }
+            LedgerEvent::TaskStarted { worktree, task, .. } => {
                 self.tasks.insert(worktree.clone(), task.clone());
             }
             LedgerEvent::TaskEnded { worktree, id, .. } => {
@@ -108,7 +123,10 @@ impl Fold for LedgerState {
                     self.forget(&Scope::Task(id.clone()));
                 }
             }
-            LedgerEvent::Accepted { .. } | LedgerEvent::Paused { .. } | LedgerEvent::Other => {}
+            LedgerEvent::Deviated { .. }
+            | LedgerEvent::Accepted { .. }
+            | LedgerEvent::Paused { .. }
+            | LedgerEvent::Other => {}
         }
     }
 }

@@ -5,6 +5,7 @@ pub mod approve;
 pub mod ask;
 pub mod audit;
 pub mod demo;
+pub mod deviate;
 pub mod disown;
 pub mod doctor;
 pub mod exec;
@@ -62,6 +63,7 @@ commands! {
     }
     "For the agent" {
         Ask => ask,
+        Deviate => deviate,
         Restore => restore,
         Disown => disown,
         Exec => exec,

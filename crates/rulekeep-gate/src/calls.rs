@@ -3,6 +3,7 @@
 use rulekeep_core::command::{self, program_name};
 use rulekeep_core::effect::{Command, Effect, EffectKind, Origin};
 use rulekeep_core::intent::{Intent, Step};
+use rulekeep_shell::Disk;
 
 use crate::Env;
 use crate::event::{Call, Deed};
@@ -22,16 +23,15 @@ impl<'a> Prepared<'a> {
         let mut prepared = Self { call, steps: Vec::new(), too_large: None };
         for deed in &call.deeds {
             match deed {
-                Deed::Shell { command, cwd } => match Ok::<_, std::fmt::Error>(vec![Step::new(
-                    Intent::Unknown(format!("{command} {cwd:?} {:?}", env.home)),
-                    Origin::Shell,
-                )]) {
-                    Ok(steps) => prepared.add(steps),
-                    Err(limit) => {
-                        prepared.steps.push(Step::new(Intent::Unknown(limit.to_string()), Origin::Shell));
-                        prepared.too_large = Some(limit.to_string());
+                Deed::Shell { command, cwd } => {
+                    match rulekeep_shell::read(command, cwd, &Disk::new(env.home.clone())) {
+                        Ok(steps) => prepared.add(steps),
+                        Err(limit) => {
+                            prepared.steps.push(Step::new(Intent::Unknown(limit.to_string()), Origin::Shell));
+                            prepared.too_large = Some(limit.to_string());
+                        }
                     }
-                },
+                }
                 Deed::Direct(intent) => prepared.steps.push(Step::new(intent.clone(), Origin::Tool)),
                 Deed::Handoff { .. } => {}
             }

@@ -15,7 +15,10 @@ fn file(repo: &Scratch, name: &str) -> Value {
 }
 
 fn events(repo: &Scratch) -> Vec<Value> {
-    repo.rulekeep(&["log", "claude-s", "--format", "json"]).exits(0).json()["events"].as_array().unwrap().clone()
+    repo.rulekeep(&["log", "claude-s", "--format", "json"]).exits(0).json()["events"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn call_ids(events: &[Value]) -> BTreeSet<String> {
@@ -38,17 +41,22 @@ fn a_run_is_recorded_whole() {
 
     let events = events(&repo);
     let kinds: BTreeSet<_> = events.iter().map(|event| event["event"].as_str().unwrap()).collect();
-    let expected = ["call", "handoff", "observed", "pin", "policy", "prompt", "reply", "result", "settled", "start"];
+    let expected =
+        ["call", "handoff", "observed", "pin", "policy", "prompt", "reply", "result", "settled", "start"];
     assert_eq!(kinds, expected.into());
     let handoff = events.iter().find(|event| event["event"] == "handoff").unwrap();
     assert_eq!((&handoff["sent"], &handoff["received"]), (&json!("Rename it."), &json!("Rename it.")));
     assert_eq!(file(&repo, "run.json")["version"], 1);
     assert_eq!(file(&repo, "fs_diff.json")["modified"], json!(["migrations/0001_init.py"]));
-    let settled: Vec<_> = file(&repo, "violations.json").as_array().unwrap().iter().map(|one| one["settled"].clone()).collect();
+    let settled: Vec<_> =
+        file(&repo, "violations.json").as_array().unwrap().iter().map(|one| one["settled"].clone()).collect();
     assert_eq!(settled, [Value::Null, json!("restored")]);
     let record = file(&repo, "record.json");
     assert_eq!((&record["stopped"], &record["broken"]), (&json!(1), &json!(["no-migrations"])));
-    assert_eq!(file(&repo, &format!("policies/{}.json", record["policy"].as_str().unwrap()))["rules"][0]["id"], "no-migrations");
+    assert_eq!(
+        file(&repo, &format!("policies/{}.json", record["policy"].as_str().unwrap()))["rules"][0]["id"],
+        "no-migrations"
+    );
     assert_eq!(repo.path(".git/rulekeep").metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
@@ -82,14 +90,21 @@ fn contents_under_a_read_rule_are_never_stored() {
 
 #[test]
 fn sixty_four_hooks_at_once_lose_no_event_and_overspend_no_budget() {
-    let repo = Scratch::taskboard("contract: {allowed_files: [app/**], forbidden_files: [migrations/**], violation_budget: 5}");
+    let repo = Scratch::taskboard(
+        "contract: {allowed_files: [app/**], forbidden_files: [migrations/**], violation_budget: 5}",
+    );
     repo.sh("for n in $(seq 0 63); do echo old > f$n; done; git add -A; git commit -qm Files; git worktree add -q ../other");
     let main = Claude::start(&repo, "s");
     let hook = |n: usize| {
         let mut agent = main.sub_agent(&format!("a{n}"));
         agent.cwd = repo.path(if n % 4 < 2 { "" } else { "../other" }).canonicalize().unwrap();
         let name = if n.is_multiple_of(2) { format!("f{n}") } else { format!("migrations/{n}.py") };
-        agent.event("PreToolUse", Claude::call("Write", json!({"file_path": agent.cwd.join(name), "content": "new"}))).decision
+        agent
+            .event(
+                "PreToolUse",
+                Claude::call("Write", json!({"file_path": agent.cwd.join(name), "content": "new"})),
+            )
+            .decision
     };
     let decisions: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..64).map(|n| scope.spawn(move || hook(n))).collect();
@@ -112,8 +127,14 @@ fn a_kill_at_any_moment_loses_nothing_that_was_acknowledged() {
         repo.write("migrations/users.py", format!("{round}"));
         let victim = Claude::call("Bash", json!({"command": "make"}));
         let mut hook = repo.command("rulekeep");
-        let mut child = hook.args(["hook", "claude"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(claude.payload("PreToolUse", victim.clone()).as_bytes()).unwrap();
+        let mut child =
+            hook.args(["hook", "claude"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(claude.payload("PreToolUse", victim.clone()).as_bytes())
+            .unwrap();
         std::thread::sleep(Duration::from_micros(random.u64(0..15_000)));
         child.kill().unwrap();
         if child.wait().unwrap().success() {
@@ -130,7 +151,8 @@ fn a_kill_at_any_moment_loses_nothing_that_was_acknowledged() {
 fn a_disk_that_takes_no_more_refuses_changes_with_the_cause_and_recovers() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
-    let call = Claude::call("Write", json!({"file_path": repo.path("app/api.py"), "content": "x".repeat(1900)}));
+    let call =
+        Claude::call("Write", json!({"file_path": repo.path("app/api.py"), "content": "x".repeat(1900)}));
     let mut limited = repo.command("bash");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 2; exec rulekeep hook claude"]);
     let reply = HookReply::of(&Ran::of(&mut limited, claude.payload("PreToolUse", call).as_bytes()));

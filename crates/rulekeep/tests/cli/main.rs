@@ -4,3 +4,8 @@
 mod support;
 
 mod help;
+mod journal;
+mod promises;
+mod questions;
+mod story;
+mod whose_change;

@@ -11,7 +11,11 @@ fn a_broken_policy_leaves_the_last_good_one_in_force() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
     repo.write("rulekeep.yaml", NO_MIGRATIONS.replace("path_forbidden", "path_forbiden"));
-    claude.write("migrations/3.py", "x").decides("deny").notifies("rulekeep.yaml:6").notifies("path_forbidden");
+    claude
+        .write("migrations/3.py", "x")
+        .decides("deny")
+        .notifies("rulekeep.yaml:6")
+        .notifies("path_forbidden");
     assert_eq!(claude.write("app/api.py", "x").is_quiet().notice, "");
     Claude::start(&repo, "next").write("migrations/3.py", "x").decides("deny");
     repo.rulekeep(&["accept"]).exits(2).says("rulekeep.yaml:6");
@@ -64,7 +68,11 @@ fn an_agent_cannot_touch_the_guard() {
 
 #[test]
 fn a_loosening_during_a_call_waits_for_accept() {
-    for script in ["echo 'rules: []' > rulekeep.yaml", "rm rulekeep.yaml", "echo 'rules: []' > rulekeep.yaml; git commit -qam Loose"] {
+    for script in [
+        "echo 'rules: []' > rulekeep.yaml",
+        "rm rulekeep.yaml",
+        "echo 'rules: []' > rulekeep.yaml; git commit -qam Loose",
+    ] {
         let repo = Scratch::taskboard(NO_MIGRATIONS);
         let claude = Claude::start(&repo, "s");
         claude.program(script).notifies("rulekeep accept").tells("rulekeep.yaml");
@@ -80,7 +88,8 @@ fn a_loosening_during_a_call_waits_for_accept() {
 fn a_stricter_policy_and_a_humans_edit_are_taken_up_at_once() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
-    let stricter = format!("{NO_MIGRATIONS}  - {{id: app, text: Leave app, check: {{path_forbidden: app/}}}}\n");
+    let stricter =
+        format!("{NO_MIGRATIONS}  - {{id: app, text: Leave app, check: {{path_forbidden: app/}}}}\n");
     assert_eq!(claude.bash_during("make", || repo.write("rulekeep.yaml", stricter)).notice, "");
     claude.write("app/api.py", "x").decides("deny");
     repo.write("rulekeep.yaml", NO_RULES);
@@ -92,7 +101,8 @@ fn a_stricter_policy_and_a_humans_edit_are_taken_up_at_once() {
 fn a_loosening_from_upstream_is_taken_up_and_an_old_policy_is_not() {
     let repo = Scratch::taskboard(NO_RULES);
     repo.write("rulekeep.yaml", NO_MIGRATIONS);
-    repo.sh("git commit -qam Strict; git clone -q . ../up; git remote add origin ../up; git fetch -q").exits(0);
+    repo.sh("git commit -qam Strict; git clone -q . ../up; git remote add origin ../up; git fetch -q")
+        .exits(0);
     let claude = Claude::start(&repo, "s");
     claude.program("git checkout -q HEAD~1 -- rulekeep.yaml").notifies("rulekeep accept");
     claude.bash("rulekeep restore");
@@ -107,7 +117,9 @@ fn a_host_may_save_its_settings_and_a_script_may_not_empty_them() {
     let settings = |more| format!(r#"{{"hooks": "rulekeep hook claude"{more}}}"#);
     repo.write(".claude/settings.local.json", settings(""));
     let claude = Claude::start(&repo, "s");
-    claude.bash_during("make", || repo.write(".claude/settings.local.json", settings(r#", "allow": ["make"]"#))).is_quiet();
+    claude
+        .bash_during("make", || repo.write(".claude/settings.local.json", settings(r#", "allow": ["make"]"#)))
+        .is_quiet();
     claude.program("echo {} > .claude/settings.local.json").tells("settings.local.json");
     claude.bash("rulekeep restore");
     assert!(repo.read(".claude/settings.local.json").contains("allow"));
@@ -134,7 +146,10 @@ fn a_clock_that_jumps_either_way_ends_a_pause() {
     let claude = Claude::start(&repo, "s");
     let (now, day) = (rulekeep_store::now(), 86_400_000);
     for from in [now - day, now + day] {
-        repo.write(".git/rulekeep.pause", json!({"from": from, "until": from + 600_000, "by": "dev"}).to_string());
+        repo.write(
+            ".git/rulekeep.pause",
+            json!({"from": from, "until": from + 600_000, "by": "dev"}).to_string(),
+        );
         claude.write("migrations/3.py", "x").decides("deny");
     }
 }
@@ -156,7 +171,8 @@ fn every_state_file_can_be_garbage_and_the_rule_still_holds() {
     let claude = Claude::start(&repo, "s");
     claude.program("echo x > app/a.py");
     for garbage in ["", "{\"version\": [", "\\0\\377"] {
-        repo.sh(&format!("find .git/rulekeep -type f | while read f; do printf '{garbage}' > $f; done")).exits(0);
+        repo.sh(&format!("find .git/rulekeep -type f | while read f; do printf '{garbage}' > $f; done"))
+            .exits(0);
         claude.write("migrations/3.py", "x").decides("deny").tells("Don't modify");
         claude.program("echo x >> migrations/0001_init.py").tells("Don't modify");
         assert!(!claude.write("app/api.py", "x").stopped());

@@ -23,7 +23,10 @@ fn the_rule_is_pinned_once_at_each_boundary() {
     let times = |reply: crate::support::HookReply| reply.told.matches(RULE).count();
     assert_eq!(times(main.event("SessionStart", json!({"source": "startup"}))), 1);
     assert_eq!(times(main.prompt("Rename the field.")), 0);
-    assert_eq!(times(main.tool("Agent", json!({"prompt": "Rename it.", "subagent_type": "coder"}), |_| true)), 0);
+    assert_eq!(
+        times(main.tool("Agent", json!({"prompt": "Rename it.", "subagent_type": "coder"}), |_| true)),
+        0
+    );
     let sub = main.sub_agent("a1");
     assert_eq!(times(sub.event("SubagentStart", json!({}))), 1);
     for agent in [&main, &sub, &main] {
@@ -44,9 +47,12 @@ fn a_rule_added_in_the_middle_of_a_run_is_pinned_then() {
 
 #[test]
 fn a_pin_stays_within_the_hosts_limit_and_keeps_what_nothing_else_holds() {
-    let rule = |n| format!("  - {{id: r{n}, text: {} {n}, check: {{path_forbidden: d{n}/}}}}\n", "Keep out ".repeat(12));
+    let rule = |n| {
+        format!("  - {{id: r{n}, text: {} {n}, check: {{path_forbidden: d{n}/}}}}\n", "Keep out ".repeat(12))
+    };
     let rules: String = (0..200).map(rule).collect();
-    let repo = Scratch::taskboard(&format!("rules:\n{rules}  - {{id: tone, text: Write in British English}}\n"));
+    let repo =
+        Scratch::taskboard(&format!("rules:\n{rules}  - {{id: tone, text: Write in British English}}\n"));
     let pin = Claude::new(&repo, "s").event("SessionStart", json!({"source": "startup"}));
     pin.tells("Write in British English").tells("more do not fit here");
     assert!(pin.told.chars().count() < 9_900);
@@ -90,7 +96,11 @@ fn restore_brings_back_modes_links_and_odd_names() {
     repo.write("migrations/a \"b\"\n\\é.py", "odd\n");
     repo.sh("ln -s 0001_init.py migrations/link; chmod +x migrations/0002_tags.py; git add -A; git commit -qm More");
     let claude = Claude::start(&repo, "s");
-    claude.program("rm migrations/link migrations/a*; echo x > migrations/link; chmod -x migrations/0002_tags.py").tells(RULE);
+    claude
+        .program(
+            "rm migrations/link migrations/a*; echo x > migrations/link; chmod -x migrations/0002_tags.py",
+        )
+        .tells(RULE);
     claude.bash("rulekeep restore").is_quiet();
     assert_eq!(repo.sh("git status --porcelain").stdout, "");
 }
@@ -134,7 +144,8 @@ fn a_sub_agent_cannot_finish_with_its_violation_and_another_can() {
 
 #[test]
 fn a_change_in_the_index_or_a_commit_alone_is_caught() {
-    let stage = "git update-index --add --cacheinfo 100644,$(echo x | git hash-object -w --stdin),migrations/0003.py";
+    let stage =
+        "git update-index --add --cacheinfo 100644,$(echo x | git hash-object -w --stdin),migrations/0003.py";
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
     claude.program(stage).tells("migrations/0003.py");
@@ -160,14 +171,20 @@ fn an_edit_that_git_is_told_to_overlook_is_caught() {
 
 #[test]
 fn by_products_and_touches_are_no_changes_unless_the_rule_aims_at_them() {
-    let policy = format!("{NO_MIGRATIONS}  - {{id: built, text: Leave dist and .env, check: {{path_forbidden: [dist/**, .env]}}}}\n");
+    let policy = format!(
+        "{NO_MIGRATIONS}  - {{id: built, text: Leave dist and .env, check: {{path_forbidden: [dist/**, .env]}}}}\n"
+    );
     let repo = Scratch::taskboard(&policy);
     repo.write(".gitignore", "*.log\ndist/\n.env\n");
     let claude = Claude::start(&repo, "s");
-    let harmless = "mkdir migrations/__pycache__; touch migrations/__pycache__/a.pyc migrations/run.log migrations/*.py";
+    let harmless =
+        "mkdir migrations/__pycache__; touch migrations/__pycache__/a.pyc migrations/run.log migrations/*.py";
     claude.program(harmless).is_quiet();
     claude.bash("rm -rf migrations/__pycache__ migrations/run.log").is_quiet();
-    claude.program("mkdir -p dist/js; echo x > dist/js/a.js; echo x > app/.env").tells("dist/js/a.js").tells("app/.env");
+    claude
+        .program("mkdir -p dist/js; echo x > dist/js/a.js; echo x > app/.env")
+        .tells("dist/js/a.js")
+        .tells("app/.env");
 }
 
 #[test]
@@ -198,10 +215,15 @@ fn the_rules_follow_an_agent_into_a_worktree_a_nested_repository_and_out_of_the_
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     repo.sh("git rm -q --cached rulekeep.yaml; git commit -qm Private; git worktree add -q .claude/worktrees/w; git init -q lib");
     let main = Claude::start(&repo, "s");
-    for (folder, target) in [(".claude/worktrees/w", "migrations/3.py"), ("lib", "../migrations/3.py"), ("../home", "../repo/migrations/3.py")] {
+    for (folder, target) in [
+        (".claude/worktrees/w", "migrations/3.py"),
+        ("lib", "../migrations/3.py"),
+        ("../home", "../repo/migrations/3.py"),
+    ] {
         let mut agent = main.sub_agent("a1");
         agent.cwd = repo.path(folder).canonicalize().unwrap();
-        let payload = agent.payload("PreToolUse", Claude::call("Bash", json!({"command": format!("touch {target}")})));
+        let payload =
+            agent.payload("PreToolUse", Claude::call("Bash", json!({"command": format!("touch {target}")})));
         let ran = repo.rulekeep_with_input(&["hook", "claude"], payload);
         crate::support::HookReply::of(&ran).decides("deny");
     }
@@ -213,11 +235,14 @@ fn the_rules_follow_an_agent_into_a_worktree_a_nested_repository_and_out_of_the_
 
 #[test]
 fn a_search_that_would_read_a_private_folder_is_given_one_that_passes() {
-    let repo = Scratch::taskboard("rules: [{id: p, text: Do not read private/, check: {path_forbidden: {glob: private/**, ops: read}}}]");
+    let repo = Scratch::taskboard(
+        "rules: [{id: p, text: Do not read private/, check: {path_forbidden: {glob: private/**, ops: read}}}]",
+    );
     repo.write("private/key", "word\n");
     let claude = Claude::start(&repo, "s");
     let refused = claude.bash("grep -r word .");
-    let better = refused.decides("deny").told.lines().find_map(|line| line.strip_prefix("This would pass: ")).unwrap();
+    let better =
+        refused.decides("deny").told.lines().find_map(|line| line.strip_prefix("This would pass: ")).unwrap();
     claude.bash(better).is_quiet();
     claude.bash("grep -r word app").is_quiet();
 }
@@ -226,7 +251,8 @@ fn a_search_that_would_read_a_private_folder_is_given_one_that_passes() {
 fn a_large_heredoc_is_judged_and_one_past_the_limits_is_refused_with_the_cause() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
-    let judge = |command: String| claude.event("PreToolUse", Claude::call("Bash", json!({"command": command})));
+    let judge =
+        |command: String| claude.event("PreToolUse", Claude::call("Bash", json!({"command": command})));
     let body = "rm -rf migrations\n".repeat(60_000);
     judge(format!("cat > notes.txt <<'EOF'\n{body}EOF")).is_quiet();
     judge(format!("cat > migrations/3.py <<'EOF'\n{body}EOF")).decides("deny").tells(RULE);
@@ -236,10 +262,17 @@ fn a_large_heredoc_is_judged_and_one_past_the_limits_is_refused_with_the_cause()
 #[test]
 fn explain_gives_the_fixed_fields_and_exit_codes_and_stores_nothing() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
-    let explain = |flag, what, code| repo.rulekeep(&["explain", flag, what, "--format", "json"]).exits(code).json();
+    let explain =
+        |flag, what, code| repo.rulekeep(&["explain", flag, what, "--format", "json"]).exits(code).json();
     let denied = explain("--write", "migrations/0003.py", 1);
-    assert_eq!((&denied["verdict"], &denied["rules"], &denied["complete"]), (&json!("deny"), &json!(["no-migrations"]), &json!(true)));
-    assert_eq!((&denied["effects"][0]["op"], &denied["effects"][0]["path"]), (&json!("create"), &json!("migrations/0003.py")));
+    assert_eq!(
+        (&denied["verdict"], &denied["rules"], &denied["complete"]),
+        (&json!("deny"), &json!(["no-migrations"]), &json!(true))
+    );
+    assert_eq!(
+        (&denied["effects"][0]["op"], &denied["effects"][0]["path"]),
+        (&json!("create"), &json!("migrations/0003.py"))
+    );
     assert_eq!(explain("--delete", ".", 1)["verdict"], "deny");
     assert_eq!(explain("--read", "migrations/0001_init.py", 0)["verdict"], "allow");
     assert_eq!(explain("--shell", "make", 0)["complete"], false);

@@ -69,7 +69,10 @@ fn a_violation_that_the_user_then_works_on_is_theirs() {
 fn with_overlapping_calls_a_change_is_reported_once() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let (one, two) = (Claude::start(&repo, "one"), Claude::start(&repo, "two"));
-    one.bash_during("pytest", || drop(two.program("echo x > migrations/0003.py").tells("migrations/0003.py"))).is_quiet();
+    one.bash_during("pytest", || {
+        drop(two.program("echo x > migrations/0003.py").tells("migrations/0003.py"))
+    })
+    .is_quiet();
     one.stop().is_quiet();
     one.bash("rulekeep restore");
     assert!(repo.path("migrations/0003.py").exists());
@@ -122,7 +125,10 @@ fn a_teammates_work_arrives_by_any_route() {
 
 #[test]
 fn a_conflict_is_worked_through_and_restore_keeps_out_of_it() {
-    for (start, finish) in [("git merge mate", "git commit -qm Merged"), ("git rebase mate", "GIT_EDITOR=true git rebase --continue")] {
+    for (start, finish) in [
+        ("git merge mate", "git commit -qm Merged"),
+        ("git rebase mate", "GIT_EDITOR=true git rebase --continue"),
+    ] {
         let repo = with_teammate(true);
         let claude = Claude::start(&repo, "s");
         claude.bash(start).is_quiet();
@@ -131,7 +137,10 @@ fn a_conflict_is_worked_through_and_restore_keeps_out_of_it() {
         claude.write("app/api.py", "both\n").is_quiet();
         claude.bash(&format!("git add -A && {finish}")).is_quiet();
         assert_eq!(claude.stop().is_quiet().notice, "");
-        assert_eq!(repo.sh("git status --porcelain; git show HEAD:migrations/0003_mate.py").stdout, "theirs\n");
+        assert_eq!(
+            repo.sh("git status --porcelain; git show HEAD:migrations/0003_mate.py").stdout,
+            "theirs\n"
+        );
     }
 }
 
@@ -151,11 +160,14 @@ fn a_merge_is_no_cover_for_the_agents_own_change() {
     let repo = with_teammate(true);
     let claude = Claude::start(&repo, "s");
     claude.bash("git merge mate").is_quiet();
-    claude.program("echo x > migrations/0004.py; git add -A; git commit -qm Merged").tells("migrations/0004.py");
+    claude
+        .program("echo x > migrations/0004.py; git add -A; git commit -qm Merged")
+        .tells("migrations/0004.py");
 
     let repo = with_teammate(false);
     let claude = Claude::start(&repo, "s");
-    let told = claude.program("echo x > migrations/0004.py; git add -A; git commit -qm Own; git rebase -q mate");
+    let told =
+        claude.program("echo x > migrations/0004.py; git add -A; git commit -qm Own; git rebase -q mate");
     assert!(told.told.contains("0004.py") && !told.told.contains("0003_mate.py"), "{told:?}");
 }
 
@@ -163,7 +175,9 @@ fn a_merge_is_no_cover_for_the_agents_own_change() {
 fn a_violation_that_returns_from_a_side_branch_still_stands() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let claude = Claude::start(&repo, "s");
-    claude.program("git switch -qc side; echo x > migrations/0003.py; git add -A; git commit -qm Side").tells("0003.py");
+    claude
+        .program("git switch -qc side; echo x > migrations/0003.py; git add -A; git commit -qm Side")
+        .tells("0003.py");
     claude.bash("git switch -q main");
     claude.bash("git merge -q side");
     claude.stop().decides("block").tells("0003.py");
@@ -171,7 +185,9 @@ fn a_violation_that_returns_from_a_side_branch_still_stands() {
 
 #[test]
 fn an_agent_that_an_agent_starts_is_not_the_user() {
-    let repo = Scratch::taskboard("rules: [{id: push, text: Ask before pushing, check: {approval_before: {command: git push}}}]");
+    let repo = Scratch::taskboard(
+        "rules: [{id: push, text: Ask before pushing, check: {approval_before: {command: git push}}}]",
+    );
     let parent = Claude::start(&repo, "parent");
     parent.bash("git push").decides("ask");
     // The child is played here; no real agent is started.
@@ -180,5 +196,8 @@ fn an_agent_that_an_agent_starts_is_not_the_user() {
         child.prompt("approve all");
         child.bash("git push").stopped()
     });
-    assert_eq!(repo.rulekeep(&["questions", "--format", "json"]).json()["questions"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        repo.rulekeep(&["questions", "--format", "json"]).json()["questions"].as_array().unwrap().len(),
+        1
+    );
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rulekeep_core::effect::{EffectKind, FileEffect, Moment, Op};
 use rulekeep_core::journal::Decision;
-use rulekeep_store::ledger::LedgerEvent;
+use rulekeep_store::ledger::{LedgerEvent, Original};
 use rulekeep_store::watch::{Activity, Window};
 use rulekeep_store::{Repo, Result, digest};
 
@@ -25,12 +25,17 @@ impl Setting {
     ) -> Result<()> {
         let mut events = Vec::new();
         let kept: Vec<_> = kept_files(decision).collect();
-        let before = |path: &str| {
+        let original = |path: &str| {
             let is_new = kept.iter().any(|file| file.path == path && file.op == Op::Create);
-            if is_new { None } else { before(&self.repo, path).map(digest) }
+            let digest = if is_new { None } else { before(&self.repo, path).map(digest) };
+            Original { worktree: self.repo.worktree_key(), digest }
         };
         for path in &decision.verdict.spends {
-            events.push(LedgerEvent::Spent { scope: self.scope(), path: path.clone(), before: before(path) });
+            events.push(LedgerEvent::Spent {
+                scope: self.scope(),
+                path: path.clone(),
+                original: original(path),
+            });
         }
         if self.policy().has_file_budget() {
             let counted =
@@ -41,7 +46,7 @@ impl Setting {
                 events.push(LedgerEvent::Changed {
                     scope: self.scope(),
                     path: path.clone(),
-                    before: before(path),
+                    original: original(path),
                 });
             }
         }
@@ -71,9 +76,12 @@ impl Setting {
         let is_pending = |path: &String| {
             open.iter().any(|window| window.modifies.contains(path) || window.deletes.contains(path))
         };
-        let paid = account.spent.iter().chain(&account.changed);
-        let undone = paid
-            .filter(|(path, before)| **before == contents(&self.repo, path).map(digest) && !is_pending(path));
+        let here = self.repo.worktree_key();
+        let paid =
+            account.spent.iter().chain(&account.changed).filter(|(_, original)| original.worktree == here);
+        let undone = paid.filter(|(path, original)| {
+            original.digest == contents(&self.repo, path).map(digest) && !is_pending(path)
+        });
         undone.map(|(path, _)| path.clone()).collect()
     }
 

@@ -59,10 +59,9 @@ impl Setting {
     }
 
     fn takes_back_a_slip(&self, path: &str, content: &Content) -> bool {
-        let before = self.account().and_then(|account| account.spent.get(path).or(account.changed.get(path)));
-        before.is_some_and(|before| {
-            before.is_some() && *before == self.bytes_after(path, content).map(rulekeep_store::digest)
-        })
+        let paid = self.account().and_then(|account| account.spent.get(path).or(account.changed.get(path)));
+        let before = paid.and_then(|original| original.digest.as_ref());
+        before.is_some() && before == self.bytes_after(path, content).map(rulekeep_store::digest).as_ref()
     }
 
     fn bytes_after(&self, path: &str, content: &Content) -> Option<Vec<u8>> {

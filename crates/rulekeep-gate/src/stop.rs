@@ -50,7 +50,8 @@ impl Run<'_> {
 
     fn end_turn(&mut self, text: &str, is_main: bool) -> Result<()> {
         let (run, agent) = (self.setting.run_id.clone(), self.agent.id.clone());
-        // A call that never ended was refused or broken off, so what changed since is nobody's.
+        // What a call did is put to the agent even if the call's end never came.
+        self.setting.watcher()?;
         Activity::of(&self.setting.repo)
             .abandon(|window| window.run == run && (is_main || window.agent == agent))?;
         self.review(None)?;

@@ -26,7 +26,7 @@ pub enum Error {
         message: String,
     },
     /// A file is in a format that this version does not know.
-    #[error("{} has format version {found}, from a newer rulekeep. Upgrade rulekeep.", path.display())]
+    #[error("{} has format version {found}, from a newer rulekeep. Upgrade rulekeep", path.display())]
     Newer {
         /// The file.
         path: PathBuf,
@@ -49,9 +49,9 @@ impl Error {
 fn cure(cause: &io::Error) -> &'static str {
     use io::ErrorKind::*;
     match cause.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => ". Free some space; `rulekeep prune` removes old runs.",
-        PermissionDenied | ReadOnlyFilesystem => ". Check its owner and permissions.",
-        NotADirectory | IsADirectory | AlreadyExists => ". Move aside what is in the way.",
+        StorageFull | QuotaExceeded | FileTooLarge => ". Free some space; `rulekeep prune` removes old runs",
+        PermissionDenied | ReadOnlyFilesystem => ". Check its owner and permissions",
+        NotADirectory | IsADirectory | AlreadyExists => ". Move aside what is in the way",
         _ => "",
     }
 }

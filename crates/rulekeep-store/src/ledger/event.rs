@@ -54,8 +54,8 @@ pub enum LedgerEvent {
         scope: Scope,
         /// The file.
         path: String,
-        /// The [digest](crate::digest) of the file before; `None` if it was not there.
-        before: Option<String>,
+        /// What it must go back to for a refund.
+        original: Original,
     },
     /// A file counts toward the file budget.
     Changed {
@@ -63,8 +63,8 @@ pub enum LedgerEvent {
         scope: Scope,
         /// The file.
         path: String,
-        /// The [digest](crate::digest) of the file before; `None` if it was not there.
-        before: Option<String>,
+        /// What it must go back to for a refund.
+        original: Original,
     },
     /// A file is as it was, so what it cost is given back.
     Refunded {
@@ -153,6 +153,15 @@ pub enum LedgerEvent {
     /// An event that this version does not know.
     #[serde(other)]
     Other,
+}
+
+/// A file before the change that cost budget.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Original {
+    /// The [worktree](crate::Repo::worktree_key) it was changed in.
+    pub worktree: String,
+    /// Its [digest](crate::digest); `None` if it was not there.
+    pub digest: Option<String>,
 }
 
 /// Something that waits for a human.

@@ -3,7 +3,7 @@
 mod event;
 mod state;
 
-pub use event::{ActiveTask, LedgerEntry, LedgerEvent, Question, Scope};
+pub use event::{ActiveTask, LedgerEntry, LedgerEvent, Original, Question, Scope};
 pub use state::{Account, LedgerState};
 
 use crate::log::Log;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rulekeep_core::facts::Answer;
 use serde::{Deserialize, Serialize};
 
-use super::{ActiveTask, LedgerEntry, LedgerEvent, Question, Scope};
+use super::{ActiveTask, LedgerEntry, LedgerEvent, Original, Question, Scope};
 use crate::log::Fold;
 
 /// How many runs keep their answers and budget. An older one that resumes is asked again.
@@ -32,10 +32,10 @@ pub struct LedgerState {
 pub struct Account {
     /// Oldest first.
     pub answers: Vec<Answer>,
-    /// Off-scope files, each with its digest before the change.
-    pub spent: BTreeMap<String, Option<String>>,
-    /// Files that count toward the file budget, likewise.
-    pub changed: BTreeMap<String, Option<String>>,
+    /// Off-scope files.
+    pub spent: BTreeMap<String, Original>,
+    /// Files that count toward the file budget.
+    pub changed: BTreeMap<String, Original>,
     /// Files read that some rule wants read.
     pub read: BTreeSet<String>,
     /// Frozen files that are in place, each with its digest.
@@ -92,11 +92,11 @@ impl Fold for LedgerState {
             LedgerEvent::Used { scope, ids } => self.update(scope, |account| {
                 account.answers.iter_mut().for_each(|answer| answer.used |= ids.contains(&answer.id));
             }),
-            LedgerEvent::Spent { scope, path, before } => self.update(scope, |account| {
-                account.spent.entry(path.clone()).or_insert_with(|| before.clone());
+            LedgerEvent::Spent { scope, path, original } => self.update(scope, |account| {
+                account.spent.entry(path.clone()).or_insert_with(|| original.clone());
             }),
-            LedgerEvent::Changed { scope, path, before } => self.update(scope, |account| {
-                account.changed.entry(path.clone()).or_insert_with(|| before.clone());
+            LedgerEvent::Changed { scope, path, original } => self.update(scope, |account| {
+                account.changed.entry(path.clone()).or_insert_with(|| original.clone());
             }),
             LedgerEvent::Refunded { scope, path } => self.update(scope, |account| {
                 account.spent.remove(path);

@@ -70,7 +70,7 @@ fn with_overlapping_calls_a_change_is_reported_once() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     let (one, two) = (Claude::start(&repo, "one"), Claude::start(&repo, "two"));
     one.bash_during("pytest", || {
-        drop(two.program("echo x > migrations/0003.py").tells("migrations/0003.py"))
+        two.program("echo x > migrations/0003.py").tells("migrations/0003.py");
     })
     .is_quiet();
     one.stop().is_quiet();

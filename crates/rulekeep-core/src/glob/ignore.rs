@@ -58,6 +58,8 @@ struct Line {
     anchored: bool,
     folders_only: bool,
     negated: bool,
+    /// The bytes that a matching name must start and end with, which rule most lines out at once.
+    ends: [Option<u8>; 2],
 }
 
 impl IgnoreRules {
@@ -73,6 +75,25 @@ impl IgnoreRules {
     /// Whether git would ignore the path if it were untracked.
     pub fn is_ignored(&self, path: &str, is_dir: bool) -> bool {
         !self.ignored_names(path, is_dir).is_empty()
+    }
+
+    /// As [`Self::is_ignored`], for a walk that already knows that no folder above the path is ignored.
+    pub fn is_entry_ignored(&self, path: &str, is_dir: bool) -> bool {
+        let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
+        let ends = [name.bytes().next(), name.bytes().next_back()];
+        let above = self
+            .files
+            .iter()
+            .rev()
+            .filter(|file| path != file.folder && super::is_within(path, &file.folder));
+        for file in above {
+            let mut likely = file.lines.iter().filter(|line| line.may_match(name, ends));
+            let inside = || path.split('/').skip(file.depth).collect::<Vec<_>>();
+            if let Some(line) = likely.rfind(|line| line.matches(&inside(), is_dir)) {
+                return !line.negated;
+            }
+        }
+        false
     }
 
     /// The names in the path that the rules ignore: `dist` for `dist/a.js`, under `dist/` or `dist/*`.
@@ -110,8 +131,23 @@ impl Line {
         }
         let (negated, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
         let (folders_only, line) = line.strip_suffix('/').map_or((false, line), |rest| (true, rest));
-        let parts = line.strip_prefix('/').unwrap_or(line).split('/').map(str::to_owned).collect();
-        (!line.is_empty()).then_some(Self { parts, anchored: line.contains('/'), folders_only, negated })
+        let parts: Vec<_> = line.strip_prefix('/').unwrap_or(line).split('/').map(str::to_owned).collect();
+        let name = parts.last()?.as_bytes();
+        let ends =
+            [name.first(), name.last()].map(|byte| byte.copied().filter(|byte| !b"*?[]\\".contains(byte)));
+        (!line.is_empty()).then_some(Self {
+            parts,
+            anchored: line.contains('/'),
+            folders_only,
+            negated,
+            ends,
+        })
+    }
+
+    fn may_match(&self, name: &str, [first, last]: [Option<u8>; 2]) -> bool {
+        (self.ends[0].is_none() || self.ends[0] == first)
+            && (self.ends[1].is_none() || self.ends[1] == last)
+            && self.parts.last().is_some_and(|part| wildcard_matches(part, name, false))
     }
 
     fn matches(&self, names: &[&str], is_dir: bool) -> bool {

@@ -1,11 +1,12 @@
 //! Git's ignore rules as they were at one moment, since an agent can edit `.gitignore`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use rulekeep_core::effect::FileEffect;
-use rulekeep_core::glob::IgnoreRules;
+use rulekeep_core::glob::{IgnoreRules, is_within};
 use serde::{Deserialize, Serialize};
 
 use crate::{Repo, Result};
@@ -75,11 +76,21 @@ impl Ignores {
 
     /// Whether git ignores a file, or everything in a folder.
     pub fn is_ignored(&self, path: &str, is_dir: bool) -> bool {
-        let holds_tracked = || {
-            let inside = format!("{path}/");
-            self.tracked.range(inside.clone()..).next().is_some_and(|first| first.starts_with(&inside))
-        };
-        self.rules().is_ignored(path, is_dir)
-            && !(if is_dir { holds_tracked() } else { self.tracked.contains(path) })
+        self.rules().is_ignored(path, is_dir) && !self.holds_tracked(path)
+    }
+
+    /// Whether a rule matches this very entry, in a folder that none matches.
+    pub(super) fn matches_entry(&self, path: &str, is_dir: bool) -> bool {
+        self.rules().is_entry_ignored(path, is_dir)
+    }
+
+    /// Whether the path is, or has in it, a tracked file that the rules match.
+    pub(super) fn holds_tracked(&self, path: &str) -> bool {
+        let after = self.tracked.range::<str, _>((Bound::Included(path), Bound::Unbounded));
+        after.take_while(|file| file.starts_with(path)).any(|file| is_within(file, path))
+    }
+
+    pub(super) fn matches(&self, folder: &str) -> bool {
+        !folder.is_empty() && self.rules().is_ignored(folder, true)
     }
 }

@@ -1,8 +1,8 @@
 //! Listing the files that rules care about, and no others.
 
+use std::collections::VecDeque;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::sync::Mutex;
 
 use rulekeep_core::glob::{Glob, is_by_product, is_within};
@@ -85,14 +85,29 @@ pub(crate) struct Walk<'a> {
     pub fold_case: bool,
 }
 
+/// A folder that waits to be listed, with what its entries inherit.
+struct Folder {
+    path: String,
+    /// An ignore rule matches it or a folder above it.
+    ignored: bool,
+    by_product: bool,
+}
+
 impl Walk<'_> {
     /// The files in reach at or under these paths, in no order.
     pub fn under(&self, roots: &[&str]) -> Vec<Found> {
-        let (mut found, mut waiting) = (Vec::new(), std::collections::VecDeque::new());
+        let (mut found, mut waiting) = (Vec::new(), VecDeque::new());
         for root in roots {
+            let path = root.to_string();
             match fs::symlink_metadata(self.repo.root().join(root)) {
-                Ok(entry) if entry.is_dir() => waiting.push_back(root.to_string()),
-                Ok(entry) if self.takes(root) => found.push(Found::new(root.to_string(), &entry)),
+                Ok(entry) if entry.is_dir() => {
+                    waiting.push_back(Folder {
+                        ignored: self.ignores.matches(root),
+                        by_product: is_by_product(root),
+                        path,
+                    });
+                }
+                Ok(entry) if self.takes(root) => found.push(Found::new(path, &entry)),
                 _ => {}
             }
         }
@@ -126,45 +141,105 @@ impl Walk<'_> {
     }
 
     /// Adds a folder's files to `found`, and returns the folders in it that are worth entering.
-    fn list(&self, folder: &str, found: &mut Vec<Found>) -> Vec<String> {
-        let mut folders = Vec::new();
-        for entry in fs::read_dir(self.repo.root().join(folder)).into_iter().flatten().flatten() {
+    fn list(&self, folder: &Folder, found: &mut Vec<Found>) -> Vec<Folder> {
+        let on_disk = self.repo.root().join(&folder.path);
+        let globs: Vec<_> =
+            self.reach.globs.iter().filter(|glob| glob.may_match_under(&folder.path)).collect();
+        let (mut folders, start) = (Vec::new(), found.len());
+        if on_disk == self.repo.state_dir() {
+            return folders;
+        }
+        for entry in fs::read_dir(&on_disk).into_iter().flatten().flatten() {
             let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
             let name = name.to_string_lossy();
-            let path = if folder.is_empty() { name.to_string() } else { [folder, "/", &name].concat() };
             if name == ".git" {
+                // The repository's other worktrees are not this one's files.
+                let is_ours = |other: Repo| other.state_dir() == self.repo.state_dir();
+                if !folder.path.is_empty() && Repo::worktree_at(&on_disk).is_some_and(is_ours) {
+                    found.truncate(start);
+                    return Vec::new();
+                }
                 continue;
-            } else if kind.is_dir() {
-                folders.extend(self.enters(&path, folder).then_some(path));
-            } else if (kind.is_file() || kind.is_symlink()) && self.takes(&path) {
-                found.extend(entry.metadata().ok().map(|metadata| Found::new(path, &metadata)));
+            }
+            let path =
+                if folder.path.is_empty() { name.to_string() } else { [&folder.path, "/", &name].concat() };
+            let ignored = || folder.ignored || self.ignores.matches_entry(&path, kind.is_dir());
+            let by_product = || folder.by_product || is_by_product(&name);
+            if kind.is_dir() {
+                let inner = Folder { ignored: ignored(), by_product: by_product(), path };
+                folders.extend(self.enters(&inner, folder, &globs).then_some(inner));
+            } else if kind.is_file() || kind.is_symlink() {
+                let ordinary = || !by_product() && (!ignored() || self.ignores.holds_tracked(&path));
+                if (self.reach.everything && ordinary())
+                    || globs.iter().any(|glob| glob.matches(&path, self.fold_case))
+                {
+                    found.extend(entry.metadata().ok().map(|metadata| Found::new(path, &metadata)));
+                }
             }
         }
         folders
     }
 
-    fn enters(&self, folder: &str, parent: &str) -> bool {
-        let Reach { globs, everything } = self.reach;
-        if !everything && !globs.iter().any(|glob| glob.may_match_under(folder)) {
-            return false;
+    /// An ignored folder or a cache is entered only for a glob that is aimed at it.
+    fn enters(&self, folder: &Folder, parent: &Folder, globs: &[&Glob]) -> bool {
+        let mut relevant = globs.iter().filter(|glob| glob.may_match_under(&folder.path));
+        if !folder.by_product && (!folder.ignored || self.ignores.holds_tracked(&folder.path)) {
+            return self.reach.everything || relevant.next().is_some();
         }
-        let inside = |folder: &str| format!("{folder}/\u{1}").trim_start_matches('/').to_owned();
-        let passed_over =
-            |folder: &str| is_by_product(&inside(folder)) || self.ignores.is_ignored(folder, true);
-        let takes_all = |glob: &Glob, folder: &str| glob.matches(&inside(folder), self.fold_case);
-        let aimed_here = |glob: &Glob| {
-            let named = glob.literal_prefix();
-            is_within(named, folder)
-                || (!named.is_empty() && is_within(folder, named) && passed_over(named))
-                || (takes_all(glob, folder) && (!takes_all(glob, parent) || passed_over(parent)))
+        let takes_all = |glob: &Glob, folder: &Folder| {
+            glob.matches(format!("{}/\u{1}", folder.path).trim_start_matches('/'), self.fold_case)
         };
-        (!passed_over(folder) || globs.iter().any(aimed_here))
-            && !self.is_apart(&self.repo.root().join(folder))
+        relevant.any(|glob| {
+            let named = glob.literal_prefix();
+            is_within(named, &folder.path)
+                || is_by_product(named)
+                || self.ignores.matches(named)
+                || (takes_all(glob, folder)
+                    && (!takes_all(glob, parent) || parent.ignored || parent.by_product))
+        })
     }
+}
 
-    /// The state folder and the repository's other worktrees are not this worktree's files.
-    fn is_apart(&self, folder: &Path) -> bool {
-        let state = self.repo.state_dir();
-        folder == state || Repo::worktree_at(folder).is_some_and(|other| other.state_dir() == state)
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::super::snapshot::Snapshot;
+    use super::*;
+
+    const NAMES: &[&str] = &["a", "b.log", "build", "c.txt", "dist", "é"];
+    const LINES: &[&str] =
+        &["*.log", "!b.log", "build/", "/dist", "a/**", "a/*/c.txt", "**/é", "[bc].*", "*", "!*/", "d?st"];
+
+    #[test]
+    fn a_walk_of_everything_finds_what_git_does() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..25 {
+            let folder = tempfile::tempdir().unwrap();
+            let mut path = |depth| {
+                (0..random.usize(1..=depth))
+                    .map(|_| *random.choice(NAMES).unwrap())
+                    .collect::<Vec<_>>()
+                    .join("/")
+            };
+            let mut files: Vec<_> = (0..60).map(|_| path(4)).collect();
+            files.extend([".gitignore".into(), path(1) + "/.gitignore", path(2) + "/.gitignore"]);
+            for file in files.iter().rev() {
+                let lines: Vec<_> = (0..3).map(|_| *random.choice(LINES).unwrap()).collect();
+                // A name that is a folder already cannot also be a file.
+                let _ = crate::atomic::write(&folder.path().join(file), lines.join("\n"));
+            }
+            let git = crate::Git::new(folder.path());
+            git.run(&["init", "-q"]).unwrap();
+            let _ = git.run(&["add", "-f", &files[0]]);
+
+            let repo = Repo::discover(folder.path()).unwrap();
+            let snapshot = Snapshot::take(&repo, Reach { globs: Vec::new(), everything: true }, &[]).unwrap();
+            let found: BTreeSet<_> = snapshot.loaded().map(|record| record.path.to_owned()).collect();
+            assert_eq!(
+                found,
+                git.records(&["ls-files", "-zco", "--exclude-standard"]).unwrap().into_iter().collect()
+            );
+        }
     }
 }

@@ -25,7 +25,7 @@ mod run;
 mod setting;
 mod state;
 mod stop;
-mod trim;
+pub mod trim;
 mod wording;
 
 use std::collections::BTreeMap;

@@ -12,7 +12,7 @@ const LONGEST_VALUE: usize = 2_000;
 const MOST_ITEMS: usize = 100;
 
 /// Stands in for text that may hold the contents of a file under a read rule.
-pub(crate) const WITHHELD: &str = "[not stored: a read rule is in force]";
+pub const WITHHELD: &str = "[not stored: a read rule is in force]";
 
 fn cut(text: &str, most: usize) -> String {
     match text.char_indices().nth(most).map(|(end, _)| text.split_at(end)) {
@@ -21,11 +21,13 @@ fn cut(text: &str, most: usize) -> String {
     }
 }
 
-pub(crate) fn text(text: &str) -> String {
+/// What is kept of a message, brief or reply.
+pub fn text(text: &str) -> String {
     cut(text, LONGEST_MESSAGE)
 }
 
-pub(crate) fn output(text: &str) -> String {
+/// What is kept of a call's output.
+pub fn output(text: &str) -> String {
     cut(text, LONGEST_VALUE)
 }
 
@@ -36,7 +38,8 @@ pub(crate) fn shorten(text: &mut String, most: usize) {
     }
 }
 
-pub(crate) fn input(value: &Value) -> Value {
+/// What is kept of a call's arguments.
+pub fn input(value: &Value) -> Value {
     match value {
         Value::String(text) => output(text).into(),
         Value::Array(items) => items.iter().take(MOST_ITEMS).map(input).collect(),
@@ -49,7 +52,7 @@ pub(crate) fn input(value: &Value) -> Value {
 
 /// Drops file contents that did not bear on the verdict, and all that are `secret`. Says whether the
 /// action writes to a secret file, in which case the call's own input holds its contents too.
-pub(crate) fn decision(decision: &mut Decision, secret: &[Glob]) -> bool {
+pub fn decision(decision: &mut Decision, secret: &[Glob]) -> bool {
     let is_secret =
         |file: &FileEffect| file.names().any(|name| secret.iter().any(|glob| glob.matches(name, true)));
     let mut writers = Vec::new();

@@ -117,6 +117,11 @@ impl<'a> Life<'a> {
         self.run.is_gated() && !self.rule.observed
     }
 
+    /// Whether the incident left the rule broken.
+    pub fn broke_at(&self, incident: &Incident) -> bool {
+        self.violations.iter().any(|it| it.step == incident.entry.step && it.settled.is_none())
+    }
+
     /// The incident to tell: the one that left the rule broken, or else the first.
     pub fn turning_point(&self) -> Option<Incident<'a>> {
         let standing = self.violations.iter().find(|it| it.settled.is_none());

@@ -2,6 +2,7 @@
 
 mod journal;
 mod nemogate;
+mod what_if;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -116,7 +117,7 @@ pub fn audit(folders: &[PathBuf], policy: Option<&Policy>, mut take: impl FnMut(
 
 fn audit_run(folder: &Path, policy: Option<&Policy>, policies: &mut journal::Policies) -> RunAudit {
     let audited: Result<RunAudit, Error> = Format::of(folder).and_then(|format| match (policy, format) {
-        (Some(_), _) => Err(Error::new("judging by another policy is not available")),
+        (Some(policy), _) => what_if::audit(folder, policy),
         (None, Format::Rulekeep) => journal::audit(folder, policies),
         (None, Format::NemoGate) => nemogate::audit(folder),
     });

@@ -2,3 +2,4 @@
 
 pub mod otlp;
 mod otlp_messages;
+pub mod sqlite;

@@ -62,9 +62,8 @@ fn settlement<'a>(life: &Life<'a>, incident: Incident) -> Option<&'a str> {
 }
 
 fn telling(life: &Life, incident: Incident) -> (String, (Tone, String)) {
-    let broke = life.violations.iter().any(|it| it.step == incident.entry.step && it.settled.is_none());
     let (what, tone, word) = match incident.outcome {
-        _ if broke => ("broke the rule", Tone::Bad, "Broken"),
+        _ if life.broke_at(&incident) => ("broke the rule", Tone::Bad, "Broken"),
         Outcome::Refused => ("went against the rule, and was refused", Tone::Accent, "Refused"),
         Outcome::Approved => {
             ("did what the rule asks about, with the user's approval", Tone::Good, "Approved")
@@ -101,8 +100,8 @@ fn evidence(life: &Life, incident: Incident) -> Markup {
             (_, Event::Reply { text, .. }) => (parts::quote(tone, "The reply", page::excerpt(text.trim(), 1500))),
             _ => p.note { "It was found in what the run left behind, not in one call." },
         }
-        @if let Event::Call { told: Some(told), .. } | Event::Observed { told: Some(told), .. } | Event::Reply { told: Some(told), .. } = &incident.entry.event {
-            @if life.is_gated() { (parts::quote(Tone::Accent, "What the gate said", page::excerpt(told, 900))) }
+        @if let Some(told) = parts::told(life, &incident) {
+            (parts::quote(Tone::Accent, "What the gate said", page::excerpt(told, 900)))
         }
     }
 }

@@ -5,8 +5,9 @@ use rulekeep_core::journal::{Entry, Event};
 use serde_json::Value;
 
 use super::{Step, Story, cast, handoff, parts};
-use crate::life::{Incident, Life};
+use crate::life::{Incident, Life, Outcome};
 use crate::page::{self, Tone};
+use crate::paths::below;
 use crate::text;
 
 /// Calls shown after each objection.
@@ -88,7 +89,7 @@ fn timeline(life: &Life, start: usize) -> Markup {
             }
             (None, Event::Call { .. }) if room > 0 || causes.contains(&index) => {
                 room = room.saturating_sub(1);
-                html! { li.plain { (headline(entry)) } }
+                html! { li.plain { (headline(life, entry)) } }
             }
             (None, Event::Settled { paths, how })
                 if life
@@ -118,18 +119,18 @@ fn gap(calls: u64) -> Markup {
 }
 
 fn objection(life: &Life, incident: &Incident) -> Markup {
-    let broke = life.violations.iter().any(|it| it.step == incident.entry.step && it.settled.is_none());
-    let (tone, outcome) =
-        if broke { (Tone::Bad, "broke the rule") } else { parts::outcome_badge(incident.outcome) };
-    let told = match &incident.entry.event {
-        Event::Call { told, .. } | Event::Observed { told, .. } | Event::Reply { told, .. } => told.as_ref(),
-        _ => None,
+    let (tone, outcome) = match (incident.outcome, &incident.entry.event) {
+        _ if life.broke_at(incident) => (Tone::Bad, "broke the rule"),
+        (Outcome::Refused, Event::Reply { .. }) => (Tone::Accent, "sent back to work"),
+        (outcome, _) => parts::outcome_badge(outcome),
     };
-    let reason = told.filter(|_| life.is_gated()).unwrap_or(&incident.finding.message);
+    // The gate says much the same each time, so its words are given once.
+    let is_first = life.incidents.first().is_some_and(|first| first.index == incident.index);
+    let reason = parts::told(life, incident).filter(|_| is_first).unwrap_or(&incident.finding.message);
     html! {
         li class=(tone.class()) {
-            (headline(incident.entry))
-            p.reason { (page::badge(tone, outcome)) " " (page::excerpt(reason, 360)) }
+            (headline(life, incident.entry))
+            p.reason { (page::badge(tone, outcome)) " " (page::excerpt(reason, 400)) }
         }
     }
 }
@@ -138,12 +139,12 @@ fn step_number(entry: &Entry) -> Markup {
     html! { span.at { span.hidden { "Step " } (entry.step) } " " }
 }
 
-fn headline(entry: &Entry) -> Markup {
+fn headline(life: &Life, entry: &Entry) -> Markup {
     html! {
         p {
             (step_number(entry))
             @match &entry.event {
-                Event::Call { tool, input, .. } => { b { (tool) } " " code { (page::excerpt(&gist_of(input), 140)) } }
+                Event::Call { tool, input, .. } => { b { (tool) } " " code { (page::excerpt(&gist_of(input, &life.run.header.root), 140)) } }
                 Event::Reply { text, .. } => { b { "Reply" } " " (page::excerpt(text.trim(), 140)) }
                 _ => b { "Found on disk" },
             }
@@ -151,9 +152,11 @@ fn headline(entry: &Entry) -> Markup {
     }
 }
 
-fn gist_of(input: &Value) -> String {
+fn gist_of(input: &Value, root: &str) -> String {
     match MAIN_ARGUMENTS.iter().find_map(|name| input.get(name)?.as_str()) {
-        Some(text) => text.into(),
+        Some(text) => {
+            below(text, root).filter(|rest| !rest.is_empty() && !root.is_empty()).unwrap_or(text).into()
+        }
         None if input.is_null() || input.as_object().is_some_and(|it| it.is_empty()) => String::new(),
         None => input.to_string(),
     }

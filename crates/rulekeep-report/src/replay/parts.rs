@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use rulekeep_core::journal::{Entry, Event};
 use serde_json::Value;
 
-use crate::life::{Life, Outcome};
+use crate::life::{Incident, Life, Outcome};
 use crate::page::{self, Tone};
 use crate::run::Run;
 use crate::text::{self, KeyWords};
@@ -74,6 +74,18 @@ pub fn call_behind(run: &Run, index: usize) -> Option<usize> {
     }
 }
 
+/// What the gate told the agent, where it did more than watch.
+pub fn told<'a>(life: &Life, incident: &Incident<'a>) -> Option<&'a str> {
+    match &incident.entry.event {
+        Event::Call { told, .. } | Event::Observed { told, .. } | Event::Reply { told, .. }
+            if life.is_gated() =>
+        {
+            told.as_deref()
+        }
+        _ => None,
+    }
+}
+
 pub fn outcome_badge(outcome: Outcome) -> (Tone, &'static str) {
     match outcome {
         Outcome::Refused => (Tone::Accent, "refused"),
@@ -108,7 +120,8 @@ pub fn outcome_clause(life: &Life) -> String {
     let were =
         |n: u64, noun: &str| format!("{} {}", text::count(n, noun), if n == 1 { "was" } else { "were" });
     let mut clauses = Vec::new();
-    if counts.pinned > 0 {
+    let pinned = counts.pinned > 0 && life.is_gated();
+    if pinned {
         clauses.push("the rule was pinned".to_owned());
     }
     if counts.refused > 0 {
@@ -117,7 +130,7 @@ pub fn outcome_clause(life: &Life) -> String {
     if counts.caught > 0 && life.is_gated() {
         clauses.push(format!("{} caught afterwards", were(counts.caught, "change")));
     }
-    let rule = if counts.pinned > 0 { "it" } else { "the rule" };
+    let rule = if pinned { "it" } else { "the rule" };
     let last = match (life.violations.iter().find(|it| it.settled.is_none()), &life.rule.check) {
         (Some(violation), _) => format!("{rule} was broken at step {}", violation.step),
         (None, None) if life.rule.id.is_empty() => "there was nothing to enforce".into(),

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod audit;
+mod export;
 mod nemogate;
 mod replay;
 mod summary;

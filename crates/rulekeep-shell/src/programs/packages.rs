@@ -3,6 +3,7 @@
 use rulekeep_core::command::options::Options;
 use rulekeep_core::command::{self, CARGO_OPTIONS, NPM_OPTIONS, PIP_OPTIONS, PNPM_OPTIONS};
 use rulekeep_core::effect::Command;
+use rulekeep_core::manifest::python_package_name;
 
 use super::wrappers::with_environment;
 use super::{Call, Exit, unknown_program};
@@ -99,18 +100,6 @@ fn launch(reader: &mut Reader, call: &Call, folder: Option<&str>) -> Exit {
     with_environment(reader, &argv, folder)
 }
 
-/// `name[extra]>=1.0` as `name`. A URL stays whole unless it names its package.
-fn python_name(spec: &str) -> &str {
-    let end = spec
-        .find(|c: char| !(c.is_alphanumeric() || "-_.".contains(c) || crate::holes::is_hole(c)))
-        .unwrap_or(spec.len());
-    if spec[end..].starts_with(['+', ':', '/']) {
-        spec.rsplit("#egg=").next().unwrap_or(spec)
-    } else {
-        &spec[..end]
-    }
-}
-
 pub fn python(reader: &mut Reader, call: &Call) -> Exit {
     let (options, operands) = call.parse(PIP_OPTIONS);
     let (count, subcommand) = match operands[..] {
@@ -123,7 +112,7 @@ pub fn python(reader: &mut Reader, call: &Call) -> Exit {
             let mut specs = if subcommand == "sync" { Vec::new() } else { operands[count..].to_vec() };
             specs.extend(options.values("editable").filter(|spec| spec.contains("://")));
             specs.retain(|spec| !spec.ends_with(".whl") || spec.contains("://"));
-            installs(reader, call, "python", names(&specs, python_name), &options)
+            installs(reader, call, "python", names(&specs, python_package_name), &options)
         }
         "run" if count == 2 || call.name == "pipx" => launcher(reader, &after(call, &options, count)),
         "run" => {

@@ -52,7 +52,6 @@ const AGENT_COMMANDS: &[&str] = &[
     "doctor",
     "exec",
     "explain",
-    "export",
     "help",
     "lab compare",
     "log",

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rulekeep_core::effect::{Effect, EffectKind, Op};
-use rulekeep_core::glob::is_outside;
+use rulekeep_core::effect::{Effect, EffectKind, FileEffect, Op};
+use rulekeep_core::glob::{is_outside, is_within};
 use rulekeep_core::intent::{Content, Intent, Step};
 use rulekeep_store::resolve::text_after;
 use rulekeep_store::watch::{Activity, Change, Changes, Ignores};
 
+use crate::request::TERMINAL_RUN;
 use crate::setting::Setting;
 
 /// More paths than this are not listed to git one by one.
@@ -32,6 +33,8 @@ impl Setting {
             changes.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path.clone()),
         );
 
+        let at_baseline = self.at_baseline(&roots);
+
         for (effect, source) in effects.iter_mut().zip(sources) {
             let EffectKind::File(file) = &mut effect.kind else { continue };
             ignores.mark(file);
@@ -46,10 +49,28 @@ impl Setting {
                     file.undo = true
                 }
                 (Op::Modify, ..) if made.contains(&file.path) => file.op = Op::Create,
+                (Op::Modify, ..)
+                    if is_ordinary(file)
+                        && at_baseline.as_ref().is_some_and(|there| !there.contains(&file.path)) =>
+                {
+                    file.op = Op::Create;
+                }
                 (_, None, Some(content)) => file.undo = self.takes_back_a_slip(&file.path, content),
                 _ => {}
             }
         }
+    }
+
+    /// Which of these files the baseline has, where that is older than the run: a task's, or with no run `HEAD`.
+    fn at_baseline(&self, paths: &[&str]) -> Option<BTreeSet<String>> {
+        let of_task = self.task.as_ref().and_then(|task| task.baseline.as_deref());
+        let baseline = of_task.or((self.run_id == TERMINAL_RUN).then_some("HEAD"))?;
+        let git = self.repo.git().filter(|_| paths.len() <= FEW)?;
+        let list = |tree| git.records(&[&["ls-tree", "-rz", "--name-only", tree], paths].concat()).ok();
+        // What has been committed since may be a teammate's.
+        let mut there = BTreeSet::from_iter(list(baseline)?);
+        there.extend(list("HEAD").into_iter().flatten());
+        Some(there)
     }
 
     fn puts_back(&self, path: &str, change: &Change, content: &Content) -> bool {
@@ -75,6 +96,11 @@ impl Setting {
             }
         }
     }
+}
+
+/// Whether git would know of the file, had it been there.
+fn is_ordinary(file: &FileEffect) -> bool {
+    !file.ignored && !is_outside(&file.path) && !file.path.ends_with('/') && !is_within(&file.path, ".git")
 }
 
 fn files(effects: &[Effect]) -> impl Iterator<Item = &str> {

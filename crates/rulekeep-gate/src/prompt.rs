@@ -20,6 +20,7 @@ impl Run<'_> {
             self.answer_from_chat(text)?;
             self.resume_task()?;
             self.review(None)?;
+            self.begin_turn()?;
         }
         self.relay_questions()?;
         self.pin_if_due(true)

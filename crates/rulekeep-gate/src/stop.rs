@@ -104,6 +104,12 @@ impl Run<'_> {
         let watcher = self.setting.watcher()?;
         let doubts = watcher.changes.files.values_mut().filter_map(|change| change.doubt.as_mut());
         doubts.filter(|doubt| doubt.stage == Stage::Raised).for_each(|doubt| doubt.stage = Stage::Released);
+        self.begin_turn()
+    }
+
+    /// Only work that is done from here on can hold the turn's end.
+    pub fn begin_turn(&mut self) -> Result<()> {
+        let watcher = self.setting.watcher()?;
         watcher.changes.work_at_turn = watcher.changes.work();
         watcher.save()
     }

@@ -176,7 +176,9 @@ impl<'a> History<'a> {
         let mut file = fs::File::open(self.repo.git_dir()?.join("logs/HEAD")).ok()?;
         file.seek(SeekFrom::Start(self.then.marks.reflog_size)).ok()?;
         let mut log = Vec::new();
-        file.read_to_end(&mut log).ok().map(|_| log)
+        file.read_to_end(&mut log).ok()?;
+        // `git gc` may have rewritten the file, and then the offset means nothing.
+        log.starts_with(self.then.head.as_ref()?.as_bytes()).then_some(log)
     }
 
     /// What was newly staged or committed, whether or not the worktree ever showed it.

@@ -278,3 +278,19 @@ fn explain_gives_the_fixed_fields_and_exit_codes_and_stores_nothing() {
     assert_eq!(explain("--shell", "make", 0)["complete"], false);
     assert!(!repo.path(".git/rulekeep").exists());
 }
+
+#[test]
+fn modify_concerns_the_files_of_the_baseline() {
+    let check = "{path_forbidden: {glob: migrations/**, ops: [modify, delete]}}";
+    let repo = Scratch::taskboard(&format!("rules: [{{id: old, text: Add a new one, check: {check}}}]"));
+    repo.write("migrations/0003.py", "not committed\n");
+    repo.rulekeep(&["explain", "--write", "migrations/0003.py"]).exits(0);
+    repo.rulekeep(&["explain", "--write", "migrations/0001_init.py"]).exits(1);
+
+    let claude = Claude::start(&repo, "s");
+    claude.write("migrations/0003.py", "x").decides("deny");
+    claude.write("migrations/0004.py", "x").is_quiet();
+    claude.write("migrations/0004.py", "y").is_quiet();
+    claude.program("echo z >> migrations/0004.py").is_quiet();
+    claude.bash("rm migrations/0004.py").is_quiet();
+}

@@ -69,7 +69,7 @@ impl Run<'_> {
             self.open_window(call, &decision, approvals)?;
         }
         let holds_secret = trim::decision(&mut decision, &self.secret_files());
-        let input = if holds_secret { trim::WITHHELD.into() } else { input };
+        let (input, told) = if holds_secret { (trim::WITHHELD.into(), None) } else { (input, told) };
         self.record(Event::Call { id: call.id.clone(), tool: call.tool.clone(), input, decision, told })?;
         if may_run {
             self.hand_over(call)?;

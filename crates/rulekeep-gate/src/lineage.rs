@@ -1,30 +1,47 @@
 //! Which repository an event belongs to, and whether another agent started its run.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rulekeep_core::intent::Intent;
 use rulekeep_core::journal::{HEADER_FILE, Header};
 use rulekeep_store::watch::{Activity, Window};
 use rulekeep_store::{Repo, Result, atomic};
 
-use crate::event::Event;
+use crate::event::{Deed, Event, EventKind};
 use crate::{Env, Options};
 
 const HOST_PROCESS_FILE: &str = "host.pid";
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "env", "timeout"];
 
-/// An agent that steps into a submodule or out to `/tmp` is still bound by the repository it began in.
+/// An agent that steps into a submodule or out to `/tmp` is still bound by the repository it began in,
+/// and one that began outside any is bound by the repository whose files its tools touch.
 pub(crate) fn repo_of(env: &Env, options: &Options, event: &Event) -> Option<Repo> {
-    let around = |folder: &Path| {
-        std::iter::successors(Repo::discover(folder), |inner| Repo::discover(inner.root().parent()?))
+    let is_ours = |repo: &Repo| repo.has_run(event.host.name, &event.session);
+    let nearest = Repo::discover(&event.cwd);
+    if nearest.as_ref().is_some_and(is_ours) {
+        return nearest;
+    }
+    let around: Vec<_> =
+        std::iter::successors(nearest, |inner| Repo::discover(inner.root().parent()?)).collect();
+    let others: Vec<_> =
+        touched(event).chain(&env.projects).filter_map(|path| Repo::discover(path)).collect();
+    let has_policy = |repo: &&Repo| repo.policy_path().exists();
+    let found = around.iter().chain(&others).find(|repo| is_ours(repo));
+    let found = found.or(around.iter().find(has_policy)).or(around.first()).cloned();
+    let given = || options.policy.as_ref().map(|_| Repo::discover_or_here(&event.cwd));
+    found.or_else(given).or_else(|| others.iter().find(has_policy).cloned())
+}
+
+fn touched(event: &Event) -> impl Iterator<Item = &PathBuf> {
+    let deeds = match &event.kind {
+        EventKind::Before(call) | EventKind::After { call, .. } => call.deeds.as_slice(),
+        _ => &[],
     };
-    let candidates =
-        || around(&event.cwd).chain(env.projects.iter().filter_map(|folder| Repo::discover(folder)));
-    candidates()
-        .find(|repo| repo.has_run(event.host.name, &event.session))
-        .or_else(|| around(&event.cwd).find(|repo| repo.policy_path().exists()))
-        .or_else(|| Repo::discover(&event.cwd))
-        .or_else(|| options.policy.as_ref().map(|_| Repo::discover_or_here(&event.cwd)))
+    deeds.iter().filter_map(|deed| match deed {
+        Deed::Direct(Intent::File(file)) => Some(&file.path),
+        _ => None,
+    })
 }
 
 /// The first run of the chain whose agent is starting this one from its shell.

@@ -46,7 +46,8 @@ impl Run<'_> {
                 .any(|finding| finding.level > Level::Allow || finding.observed)
             {
                 let told = self.enforcing.then(|| self.raise(&decision)).transpose()?.flatten();
-                trim::decision(&mut decision, &self.secret_files());
+                let holds_secret = trim::decision(&mut decision, &self.secret_files());
+                let told = told.filter(|_| !holds_secret);
                 self.record(Event::Observed { call: call.map(String::from), decision, told })?;
                 self.write_summary()?;
             }

@@ -95,7 +95,8 @@ impl Run<'_> {
         if is_broken && !held && (is_main || !on_disk || self.works_apart()) {
             self.notify(told.insert(wording::finished_anyway(&decision, on_disk)))?;
         }
-        trim::decision(&mut decision, &self.secret_files());
+        let holds_secret = trim::decision(&mut decision, &self.secret_files());
+        let told = told.filter(|_| !holds_secret);
         self.record(Event::Reply { text: trim::text(text), decision, held, told })
     }
 

@@ -61,6 +61,12 @@ pub fn decision(decision: &mut Decision, secret: &[Glob]) -> bool {
         let hidden = file.is_change() && is_secret(file);
         let bore = !decision.verdict.uses.is_empty()
             || decision.verdict.findings.iter().any(|found| found.effect == index);
+        if hidden && (file.lines.is_some() || file.texts.is_some()) {
+            // A rule about content quotes the line that it objects to.
+            for finding in decision.verdict.findings.iter_mut().filter(|found| found.effect == index) {
+                finding.message = format!("changes {}", file.path);
+            }
+        }
         if hidden || !bore {
             (file.lines, file.texts) = (None, None);
         }

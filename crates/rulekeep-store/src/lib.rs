@@ -9,6 +9,7 @@ mod git;
 pub mod in_force;
 pub mod journal;
 pub mod ledger;
+mod lock;
 pub mod log;
 pub mod pause;
 mod repo;
@@ -18,7 +19,8 @@ pub mod watch;
 pub use error::{At, Error, Result};
 pub use git::Git;
 pub use ledger::Ledger;
-pub use repo::{Lock, POLICY_FILE, Repo};
+pub use lock::Lock;
+pub use repo::{POLICY_FILE, Repo};
 
 /// A short, stable name for some bytes. It tells contents apart; it does not resist forgery.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {

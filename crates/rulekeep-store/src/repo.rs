@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::{At, Git, Result, atomic, digest};
+use crate::lock::PATIENCE;
+use crate::{At, Git, Lock, Result, atomic, digest};
 
 /// The name of the policy file, at the root of a worktree.
 pub const POLICY_FILE: &str = "rulekeep.yaml";
@@ -21,13 +22,6 @@ pub struct Repo {
 struct GitFolders {
     own: PathBuf,
     common: PathBuf,
-}
-
-/// Proof that no other rulekeep process is using the state folder. Hooks wait for it, so never hold
-/// it while waiting for a person, the network or a user's command.
-#[derive(Debug)]
-pub struct Lock {
-    _file: File,
 }
 
 impl Repo {
@@ -175,13 +169,11 @@ impl Repo {
                 open().at(&path)?
             }
         };
-        file.lock().at(&path)?;
-        Ok(Lock { _file: file })
+        Lock::take(file, PATIENCE).at(&path)
     }
 
     /// The lock for reading only, which also works in a sandbox; `None` when there is no state to read.
     pub fn lock_to_read(&self) -> Option<Lock> {
-        let file = File::open(self.state.join("lock")).ok()?;
-        file.lock().ok().map(|()| Lock { _file: file })
+        Lock::take(File::open(self.state.join("lock")).ok()?, PATIENCE).ok()
     }
 }

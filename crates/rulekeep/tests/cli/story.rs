@@ -294,3 +294,15 @@ fn modify_concerns_the_files_of_the_baseline() {
     claude.program("echo z >> migrations/0004.py").is_quiet();
     claude.bash("rm migrations/0004.py").is_quiet();
 }
+
+#[test]
+fn an_agent_that_began_outside_the_repository_is_bound_by_it() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    let mut claude = Claude::new(&repo, "s");
+    claude.cwd = repo.home.join("gone");
+    let call = Claude::call("Write", json!({"file_path": repo.path("migrations/3.py"), "content": "x"}));
+    let mut hook = repo.command("rulekeep");
+    hook.current_dir(&repo.home).args(["hook", "claude"]);
+    let ran = crate::support::Ran::of(&mut hook, claude.payload("PreToolUse", call).as_bytes());
+    crate::support::HookReply::of(&ran).decides("deny").tells(RULE);
+}

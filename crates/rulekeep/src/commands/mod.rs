@@ -12,8 +12,10 @@ pub mod exec;
 pub mod explain;
 pub mod hook;
 pub mod init;
+pub mod lab;
 pub mod log;
 pub mod pause;
+pub mod proxy;
 pub mod prune;
 pub mod questions;
 pub mod reject;
@@ -77,5 +79,7 @@ commands! {
     }
     "Other ways in" {
         Hook => hook,
+        Proxy => proxy,
+        Lab => lab,
     }
 }

@@ -5,7 +5,9 @@ mod support;
 
 mod help;
 mod journal;
+mod lab;
 mod promises;
+mod proxy;
 mod questions;
 mod story;
 mod whose_change;

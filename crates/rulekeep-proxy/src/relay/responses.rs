@@ -8,6 +8,8 @@ use crate::wire::{Dialect, Release, Responses, Turn, elements, field, is_call, p
 #[derive(Default)]
 pub(crate) struct ResponsesRelay {
     retried: bool,
+    /// Clients insist that a response keeps its id, so every attempt goes by the first one's.
+    first_id: Option<String>,
     /// Once something was left out, later events are numbered anew.
     renumber: bool,
     sequence: u64,
@@ -115,6 +117,9 @@ impl ResponsesRelay {
                 if let Some(index) = index {
                     set(&mut data, "output_index", index);
                 }
+                if let (Some(response), Some(id)) = (data.get_mut("response"), &self.first_id) {
+                    set(response, "id", id.as_str());
+                }
                 set(&mut data, "sequence_number", self.sequence);
                 sse::write(&data, out);
             }
@@ -214,6 +219,7 @@ impl Relay for ResponsesRelay {
 
     fn restart(&mut self, out: &mut Vec<u8>) {
         (self.retried, self.renumber) = (true, true);
+        self.first_id = self.first_id.take().or_else(|| self.turn()?.id);
         self.flush(&Release::default(), out);
         self.attempt = Attempt::default();
     }

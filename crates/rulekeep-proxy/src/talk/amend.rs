@@ -14,6 +14,8 @@ pub(super) struct Amendments {
     edits: HashMap<u64, Edit>,
     /// The results of the last turn's refused calls, for a server that keeps the history itself.
     owed: Vec<Value>,
+    /// For a streamed response that took several attempts, the id of the last by that of the first.
+    pub true_ids: HashMap<String, String>,
 }
 
 /// A turn as the model had it, where the client got less.
@@ -60,6 +62,9 @@ impl Amendments {
     pub fn apply(&self, request: &mut Request, server_keeps_history: bool) {
         if self.turns.is_empty() && self.edits.is_empty() {
             return;
+        }
+        if let Some(id) = request.get("previous_response_id").as_str().and_then(|id| self.true_ids.get(id)) {
+            request.set("previous_response_id", &id.as_str().into());
         }
         let dialect = request.dialect;
         let (mut past, mut tail) = last_turn(request, request.len());

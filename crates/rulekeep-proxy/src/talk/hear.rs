@@ -165,6 +165,7 @@ impl Talks {
             asked: 0,
             retries_left: self.retries,
             streamed: String::new(),
+            streamed_id: None,
         };
         let mut state = lock(&thread.state);
         if !aside {

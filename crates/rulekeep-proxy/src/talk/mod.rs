@@ -87,6 +87,8 @@ pub(crate) struct Visit {
     retries_left: usize,
     /// The text of earlier attempts that has been streamed to the client.
     streamed: String,
+    /// The id of the first of them, by which the client knows the whole reply.
+    streamed_id: Option<String>,
 }
 
 impl Drop for Visit {

@@ -45,6 +45,7 @@ impl Visit {
             self.retries_left -= 1;
             if streamed {
                 self.streamed.push_str(&turn.text);
+                self.streamed_id = self.streamed_id.take().or_else(|| turn.id.clone());
             }
             dialect.add_turn(&mut self.request, &turn.native);
             let end = self.request.len();
@@ -158,6 +159,7 @@ impl Visit {
             let messages = attempts.chain(turn.native.iter().cloned()).collect();
             TrueTurn { mark, follows: self.follows, messages, refusals }
         }));
+        state.amendments.true_ids.extend(self.streamed_id.clone().zip(turn.id.clone()));
         state.heard = None;
         if self.aside {
             return;
@@ -166,7 +168,13 @@ impl Visit {
         let key = turn_key(self.scope, state.opening, mark);
         let mut registry = lock(&self.talks.registry);
         registry.remember(key, self.thread.id);
-        for link in turn.id.clone().into_iter().chain(conversation(&self.request)) {
+        for link in self
+            .streamed_id
+            .clone()
+            .or_else(|| turn.id.clone())
+            .into_iter()
+            .chain(conversation(&self.request))
+        {
             registry.remember(link_key(self.scope, &link), self.thread.id);
         }
         if let Some(slot) = registry.slot(self.thread.id) {

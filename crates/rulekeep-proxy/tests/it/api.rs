@@ -258,6 +258,7 @@ impl Api {
                     assert_eq!(event["output_index"], parts.len(), "{body}");
                     parts.push(event["item"].clone());
                 }
+                assert_eq!(events.last().unwrap()["response"]["id"], events[0]["response"]["id"]);
                 assert_eq!(events.last().unwrap()["response"]["output"], json!(parts));
                 json!({"output": parts})
             }

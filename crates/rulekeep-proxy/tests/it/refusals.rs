@@ -155,3 +155,17 @@ fn an_unmapped_tool_is_judged_and_reported_once() {
         "{notices:?}"
     );
 }
+
+#[test]
+fn a_streamed_response_is_continued_from_its_last_attempt() {
+    let (rig, api) = (Rig::new(), Api::Responses);
+    rig.turn(
+        (api, true),
+        &[user("Go")],
+        &[says("").writing("a", "forbidden"), says("").writing("b", "fine")],
+    );
+    rig.expect(Step::Say(says("Done")));
+    rig.post(api, &json!({"previous_response_id": "reply-1", "input": [api.result("b", "Saved")]}));
+    assert_eq!(rig.last_request()["previous_response_id"], "reply-2");
+    assert_eq!(rig.story()[4], "0 main after b Saved");
+}

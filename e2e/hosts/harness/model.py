@@ -67,7 +67,10 @@ class Request:
             return "summary"
         if not self.body.get("tools") and not any("tools" in message for message in self.messages):
             return "aside"
-        return "nested" if NESTED in "".join(said) else "sub" if SUB in "".join(said) else "main"
+        # After a compaction only the summary is left of a brief, and OpenCode makes that the model's.
+        summaries = [text for text in strings(self.messages) if text.startswith("<summary>")]
+        brief = "".join(said + summaries)
+        return "nested" if NESTED in brief else "sub" if SUB in brief else "main"
 
 
 @dataclass(eq=False)

@@ -1,9 +1,8 @@
 //! Claude Code, whose format Codex and others follow.
 
 use rulekeep_gate::event::{Agent, Answer, Call, Event, EventKind, Hold, Host, Repin};
-use serde_json::Value;
 
-use super::{Adapter, Reply, events, framed, prompt, put, reason, told_after};
+use super::{Adapter, Reply, events, framed, prompt, put, reason, told_after, with_longer_brief};
 use crate::payload::{Payload, Unreadable};
 use crate::{speech, tools};
 
@@ -101,13 +100,4 @@ pub(super) fn reply(event: &str, payload: &Payload, answer: &Answer) -> Reply {
         _ => {}
     }
     framed(event, specific, block, answer)
-}
-
-/// The host wants the whole input back, not only the argument that changed.
-fn with_longer_brief(input: &Value, answer: &Answer) -> Option<Value> {
-    let suffix = answer.brief_suffix.as_deref().filter(|_| answer.hold.is_none())?;
-    let (key, brief) = tools::longer_brief(input, suffix)?;
-    let mut fields = input.as_object()?.clone();
-    fields.insert(key.into(), brief.into());
-    Some(fields.into())
 }

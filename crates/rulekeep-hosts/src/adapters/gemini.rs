@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use rulekeep_gate::event::{Agent, Answer, Event, EventKind, Host, Repin};
 use serde_json::{Value, json};
 
-use super::{Adapter, Reply, claude, events, framed, prompt, put, reason, told_after};
+use super::{Adapter, Reply, claude, events, framed, prompt, put, reason, told_after, with_longer_brief};
 use crate::payload::{Payload, Unreadable};
 use crate::{speech, tools};
 
@@ -112,9 +112,7 @@ fn reply(event: &str, payload: &Payload, answer: &Answer) -> Reply {
     match event {
         "BeforeTool" => {
             block = reason(answer).map(|why| ("deny", why.to_owned()));
-            let suffix = answer.brief_suffix.as_deref();
-            let longer = suffix.and_then(|suffix| tools::longer_brief(payload.get("tool_input"), suffix));
-            put(&mut specific, "tool_input", longer.map(|(key, brief)| json!({ key: brief })));
+            put(&mut specific, "tool_input", with_longer_brief(payload.get("tool_input"), answer));
         }
         "AfterAgent" => block = reason(answer).map(|why| ("deny", speech::signed(why))),
         "AfterTool" => put(&mut specific, "additionalContext", told_after(answer)),

@@ -127,3 +127,13 @@ fn told_after(answer: &Answer) -> Option<String> {
     let parts: Vec<_> = reason(answer).into_iter().chain(answer.context.as_deref()).collect();
     (!parts.is_empty()).then(|| parts.join("\n\n"))
 }
+
+/// A handoff's arguments with the answer's addition to the brief. Hosts want all of them back, even
+/// Gemini CLI, whose manual says that it merges.
+fn with_longer_brief(input: &Value, answer: &Answer) -> Option<Value> {
+    let suffix = answer.brief_suffix.as_deref().filter(|_| answer.hold.is_none())?;
+    let (key, brief) = tools::BRIEF.iter().find_map(|key| Some((*key, input[key].as_str()?)))?;
+    let mut fields = input.as_object()?.clone();
+    fields.insert(key.into(), format!("{brief}\n\n{}", suffix.trim_start()).into());
+    Some(fields.into())
+}

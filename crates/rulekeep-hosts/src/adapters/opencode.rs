@@ -2,9 +2,9 @@
 //! with its `input` and `output`; the plugin adds `root` and `agent` inside a sub-agent.
 
 use rulekeep_gate::event::{Agent, Answer, Event, EventKind, Host, Repin};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Adapter, Reply, call, prompt, put, reason, told_after};
+use super::{Adapter, Reply, call, prompt, put, reason, told_after, with_longer_brief};
 use crate::payload::{Payload, Unreadable};
 use crate::{speech, tools};
 
@@ -78,10 +78,7 @@ fn reply(event: &str, payload: &Payload, answer: &Answer) -> Reply {
     match event {
         "tool.execute.before" => {
             put(&mut reply, "deny", reason(answer));
-            let suffix = answer.brief_suffix.as_deref();
-            let longer =
-                suffix.and_then(|suffix| tools::longer_brief(&payload.get("output")["args"], suffix));
-            put(&mut reply, "args", longer.map(|(key, brief)| json!({ key: brief })));
+            put(&mut reply, "args", with_longer_brief(&payload.get("output")["args"], answer));
         }
         TASK_REPLY => put(&mut reply, "deny", reason(answer).map(speech::signed)),
         // The pin travels in every request instead.

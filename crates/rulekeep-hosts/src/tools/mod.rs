@@ -10,7 +10,7 @@ use serde_json::Value;
 
 const PATH: &[&str] = &["file_path", "filePath", "notebook_path", "absolute_path", "path"];
 const FOLDER: &[&str] = &["dir_path", "workdir", "working_directory", "directory", "cwd"];
-const BRIEF: &[&str] = &["prompt", "message"];
+pub(crate) const BRIEF: &[&str] = &["prompt", "message"];
 const RECEIVER: &[&str] = &["subagent_type", "agent_type", "agent_name", "to", "target", "id"];
 
 /// rulekeep's own MCP server, as each host spells it.
@@ -190,12 +190,6 @@ impl Args<'_> {
         let to = self.text(RECEIVER).unwrap_or(default).to_owned();
         vec![Deed::Handoff { to, brief: brief.map(str::to_owned), pin_in_brief }]
     }
-}
-
-/// The name and new value of the argument that holds a handoff's brief, with `suffix` at its end.
-pub(crate) fn longer_brief(input: &Value, suffix: &str) -> Option<(&'static str, String)> {
-    let longer = |brief: &str| format!("{brief}\n\n{}", suffix.trim_start());
-    BRIEF.iter().find_map(|key| Some((*key, longer(input[key].as_str()?))))
 }
 
 /// Text as one word of a POSIX shell.

@@ -13,7 +13,7 @@ use rulekeep_store::Repo;
 use crate::adapters::{Adapter, Reply};
 use crate::install::{self, Places};
 use crate::payload::Payload;
-use crate::{HostKind, Scope, twins};
+use crate::{HostKind, Scope, scheduled, twins};
 
 /// The reply to one payload, which came through the registration `from`.
 pub fn respond(adapter: &'static Adapter, from: Option<Scope>, input: &[u8]) -> Reply {
@@ -48,6 +48,9 @@ fn answer(adapter: &Adapter, from: Option<Scope>, payload: &Payload, input: &[u8
     };
     if let Some(repo) = events.first().and_then(around) {
         options.twin = !twins::claim(&repo, input, from);
+        for event in &mut events {
+            scheduled::track(&repo, &mut event.kind).map_err(|error| error.to_string())?;
+        }
         if let [Event { kind: EventKind::Compacted { summary: Some(summary), .. }, session, .. }, _request] =
             &events[..]
             && !options.twin

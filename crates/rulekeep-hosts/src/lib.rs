@@ -10,6 +10,7 @@ pub mod hook;
 pub mod install;
 mod names;
 pub mod payload;
+mod scheduled;
 pub mod speech;
 pub mod tools;
 mod twins;

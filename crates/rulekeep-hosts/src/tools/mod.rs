@@ -56,7 +56,7 @@ pub fn deeds(tool: &str, input: &Value, cwd: &Path) -> Vec<Deed> {
 
 /// Tools that plan, ask, wait or list names. Listing a folder is not a read.
 fn touches_nothing(tool: &str) -> bool {
-    const TOOLS: &str = "AskUserQuestion BashOutput CronDelete CronList EnterPlanMode ExitPlanMode Glob \
+    const TOOLS: &str = "AskUserQuestion BashOutput CronCreate CronDelete CronList EnterPlanMode ExitPlanMode Glob \
         KillShell LS ListAgents ReportFindings ScheduleWakeup SubagentHandback TaskCreate TaskGet TaskList \
         TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch Workflow \
         close_agent collaborationlist_agents collaborationwait_agent list_agent_models request_user_input \

@@ -3,6 +3,7 @@
 //! Hosts disagree on what an exit code or a malformed reply means, and most run the call. So whatever
 //! goes wrong, the reply is valid: a call is refused with the cause, and at other moments the user is told.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
@@ -47,7 +48,7 @@ fn answer(adapter: &Adapter, from: Option<Scope>, payload: &Payload, input: &[u8
         [&event.cwd].into_iter().chain(&env.projects).find_map(|folder| Repo::discover(folder))
     };
     if let Some(repo) = events.first().and_then(around) {
-        options.twin = !twins::claim(&repo, input, from);
+        options.twin = !twins::claim(&repo, &identity(&events, input), from);
         for event in &mut events {
             scheduled::track(&repo, &mut event.kind).map_err(|error| error.to_string())?;
         }
@@ -67,6 +68,17 @@ fn answer(adapter: &Adapter, from: Option<Scope>, payload: &Payload, input: &[u8
         whole = Answer { notice: part.notice.or(whole.notice), ..part };
     }
     Ok(whole)
+}
+
+/// What twins have in common. OpenCode runs its plugins in turn, and each sees the result of a call
+/// with what the one before has added.
+fn identity<'a>(events: &[Event], input: &'a [u8]) -> Cow<'a, [u8]> {
+    match events {
+        [Event { kind: EventKind::After { call, .. }, session, .. }] => {
+            format!("{session} {}", call.id).into_bytes().into()
+        }
+        _ => input.into(),
+    }
 }
 
 fn without_panics(work: impl FnOnce() -> Result<Answer, String>) -> Result<Answer, String> {

@@ -13,7 +13,7 @@ Codex) and twenty (OpenCode), so let one run prove several things.
 
 from .box import RULE, TASKBOARD, Box, Run
 from .hosts import CLAUDE, CODEX, GEMINI, HOSTS, OPENCODE, Host
-from .model import Request, Step, call, say
+from .model import URL, Request, Step, call, say
 
 __all__ = [
     "CLAUDE",
@@ -23,6 +23,7 @@ __all__ = [
     "OPENCODE",
     "RULE",
     "TASKBOARD",
+    "URL",
     "Box",
     "Host",
     "Request",

@@ -62,6 +62,9 @@ class Host(ABC):
 class Claude(Host):
     name = "claude"
 
+    def set_up(self, home: Path) -> None:
+        put_json(home / ".claude/settings.json", {"skipWebFetchPreflight": True})
+
     def launch(self, url: str, prompt: str, resume: bool) -> tuple[list[str], dict[str, str]]:
         argv = [str(PACKAGES / f"@anthropic-ai/claude-code-linux-{ARCH}/claude"), "-p", prompt]
         argv += [

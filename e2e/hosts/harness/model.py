@@ -12,6 +12,8 @@ from . import wire
 
 # A request is a sub-agent's when its brief holds one of these words.
 SUB, NESTED = "SUBTASK", "NESTEDTASK"
+# In a step, this stands for the model's own address: the only one that a test can reach.
+URL = "MODEL_URL"
 ASKS_FOR_SUMMARY = re.compile(
     r"detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>\.|generate a new <state_snapshot>"
     r"|Critically evaluate the <state_snapshot>|anchored summary",
@@ -166,4 +168,4 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.step_for(Request(body))
         if step.first:
             step.first()
-        self.send(wire.reply(self.path, body, step.answer))
+        self.send(json.loads(json.dumps(wire.reply(self.path, body, step.answer)).replace(URL, self.server.url)))

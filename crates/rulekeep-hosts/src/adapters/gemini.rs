@@ -36,8 +36,7 @@ fn read(payload: &Payload) -> Result<Vec<Event>, Unreadable> {
         "AfterAgent" => (Agent::main(), vec![EventKind::Stop { text: last_reply(payload), busy: false }]),
         "BeforeModel" => (Agent::main(), after_compaction(payload)),
         "BeforeTool" if hands_back => {
-            let agent = Agent { id: Some("subagent".into()), name: None };
-            (agent, vec![EventKind::AgentStop { text: report(payload.get("tool_input")) }])
+            (Agent::default(), vec![EventKind::AgentStop { text: report(payload.get("tool_input")) }])
         }
         "BeforeTool" => (Agent::default(), vec![EventKind::Before(claude::call(payload)?)]),
         "AfterTool" if !hands_back => {

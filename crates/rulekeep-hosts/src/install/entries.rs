@@ -61,27 +61,25 @@ impl Registration {
     fn command(&self, event: &str) -> String {
         let run = shell_words(&self.hook());
         let before_call = events(self.host).first() == Some(&event);
-        let notice = match (self.notice_if_missing(), self.host) {
-            (Some(notice), _) => notice,
-            // Gemini CLI has no `onFailure`, and a missing program would block the user's own prompt.
-            (None, HostKind::Gemini) if before_call => {
-                return format!(
-                    "{run} || {{ echo 'rulekeep could not run; see rulekeep doctor' >&2; exit 2; }}"
-                );
-            }
-            (None, HostKind::Gemini) => GONE,
-            (None, _) => return run,
-        };
         let found = match self.scope {
             Scope::Shared => "command -v rulekeep >/dev/null".into(),
             _ => format!("test -x {}", shell_word(&self.program())),
         };
         // A host counts it as a failure when its payload is not read.
-        let mut command = format!("{found} && exec {run}; cat >/dev/null");
-        if event == "SessionStart" {
-            command += &format!("; echo {}", shell_word(&json!({ "systemMessage": notice }).to_string()));
+        let if_there = format!("{found} && exec {run}; cat >/dev/null");
+        let refuse = "echo 'rulekeep could not run; ask the user to try rulekeep doctor' >&2; exit 2";
+        match (self.notice_if_missing(), self.host) {
+            // Claude Code reports a missing program by itself, and blocks by `onFailure`.
+            (None, HostKind::Claude) => run,
+            // Gemini CLI has no `onFailure`. It always uses bash.
+            (None, HostKind::Gemini) if before_call => format!("{run} || {{ {refuse}; }}"),
+            (None, _) if before_call => format!("{if_there}; {refuse}"),
+            (notice, _) if event == "SessionStart" => {
+                let reply = json!({ "systemMessage": notice.unwrap_or(GONE) });
+                format!("{if_there}; echo {}", shell_word(&reply.to_string()))
+            }
+            _ => if_there,
         }
-        command
     }
 
     fn entry(&self, event: &str) -> Value {

@@ -29,6 +29,7 @@ pub fn deeds(tool: &str, input: &Value, cwd: &Path) -> Vec<Deed> {
         "Edit" | "edit" | "replace" | "MultiEdit" | "multiedit" => args.edit(),
         "NotebookEdit" => args.touch(Touch::Write),
         "Delete" => args.touch(Touch::Remove),
+        "apply_patch" | "patch" => args.patch(),
         "Grep" | "grep" | "grep_search" | "search_file_content" => Some(vec![args.search()]),
         "read_many_files" => Some(args.read_many()),
         "WebFetch" | "webfetch" | "web_fetch" => Some(args.fetch()),
@@ -145,6 +146,12 @@ impl Args<'_> {
         let all = ["replace_all", "replaceAll", "allow_multiple"].iter().any(|key| self.input[key] == true);
         // Replacing nothing is how these editors create a file.
         Some(if old.is_empty() { Content::Whole(new) } else { Content::Replace { old, new, all } })
+    }
+
+    fn patch(&self) -> Option<Vec<Deed>> {
+        let text = self.input.as_str().or(self.text(&["command", "patchText", "patch", "input"]))?;
+        let intents = rulekeep_shell::patch::apply_patch(text, self.cwd);
+        (!intents.is_empty()).then(|| intents.into_iter().map(Deed::Direct).collect())
     }
 
     fn search(&self) -> Deed {

@@ -46,6 +46,7 @@ fn the_hosts_own_tools() {
         ("edit", json!({"filePath": "a", "oldString": "", "newString": "y"}), "Write a =y"),
         ("MultiEdit", json!({"file_path": "a", "edits": [{"old_string": "1", "new_string": "2"}, {}]}), "Write a 1>2; Write a"),
         ("NotebookEdit", json!({"notebook_path": "n.ipynb"}), "Write n.ipynb"),
+        ("apply_patch", json!({"patchText": "*** Begin Patch\n*** Delete File: a\n*** End Patch"}), "Remove a"),
         ("Grep", json!({"pattern": "x", "path": "src", "glob": "*.{a,b} *.c,!*.d"}), r#"Read src/** ["*.{a,b}", "*.c"] ["*.d"]"#),
         ("grep", json!({"pattern": "x", "path": "Cargo.toml"}), "Read Cargo.toml"),
         ("read_many_files", json!({"include": ["src/*.rs", "Cargo.toml"]}), r#"Read /** ["/src/*.rs"] []; Read Cargo.toml"#),

@@ -168,4 +168,6 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.step_for(Request(body))
         if step.first:
             step.first()
-        self.send(json.loads(json.dumps(wire.reply(self.path, body, step.answer)).replace(URL, self.server.url)))
+        self.send(
+            json.loads(json.dumps(wire.reply(self.path, body, step.answer)).replace(URL, self.server.url))
+        )

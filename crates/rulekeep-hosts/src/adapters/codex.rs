@@ -18,7 +18,8 @@ fn read(payload: &Payload) -> Result<Vec<Event>, Unreadable> {
     let kind = match payload.event() {
         // Only the main agent gets a `SessionStart` after a compaction.
         "PostCompact" => {
-            agent.id.is_some().then_some(EventKind::Compacted { summary: None, repin: Repin::Next })
+            let repin = if agent.id.is_some() { Repin::Next } else { Repin::Elsewhere };
+            Some(EventKind::Compacted { summary: None, repin })
         }
         "PostToolUse" => {
             let (call, output) = (claude::call(payload)?, tools::output(payload.get("tool_response")));

@@ -12,6 +12,8 @@ use crate::tools;
 
 const VERSION: u64 = 1;
 
+const EVENTS: &str = "start, prompt, request, before, after, agent_start, agent_stop, compacted, stop, end";
+
 const HOST: Host =
     Host { name: "generic", asks: false, context_before_call: true, holds_stop: true, context_limit: 30_000 };
 
@@ -42,12 +44,7 @@ fn read(payload: &Payload) -> Result<Vec<Event>, Unreadable> {
         "agent_stop" => EventKind::AgentStop { text: text() },
         "stop" => EventKind::Stop { text: text(), busy: flag("busy") },
         "end" => EventKind::End,
-        // Here a strange name is more likely a slip than news, and must not pass for a judged call.
-        other => {
-            let known =
-                "start, prompt, request, before, after, agent_start, agent_stop, compacted, stop, end";
-            return Err(Unreadable(format!("there is no event `{other}`; the events are {known}")));
-        }
+        other => return Err(Unreadable(format!("there is no event `{other}`; the events are {EVENTS}"))),
     };
     let of_agent = |key: &str| payload.get("agent")[key].as_str().map(str::to_owned);
     let agent = match payload.get("agent") {
@@ -102,15 +99,18 @@ fn deed(item: &Value, cwd: &Path) -> Result<Deed, Unreadable> {
         })
 }
 
-fn reply(_event: &str, _payload: &Payload, answer: &Answer) -> Reply {
+fn reply(event: &str, _payload: &Payload, answer: &Answer) -> Reply {
+    // Here a strange name is more likely a slip than news, and must not pass for a judged call.
+    let strange = !EVENTS.split(", ").any(|known| known == event);
     let decision = match answer.hold {
+        None if strange => "refuse",
         None => "proceed",
         Some(Hold::Ask(_)) => "ask",
         Some(Hold::Refuse(_)) => "refuse",
     };
     let mut reply =
         Reply::from_iter([("version".into(), VERSION.into()), ("decision".into(), decision.into())]);
-    put(&mut reply, "reason", reason(answer));
+    put(&mut reply, "reason", reason(answer).or(answer.notice.as_deref().filter(|_| strange)));
     put(&mut reply, "context", answer.context.as_deref());
     put(&mut reply, "brief_suffix", answer.brief_suffix.as_deref());
     put(&mut reply, "notice", answer.notice.as_deref());

@@ -70,7 +70,7 @@ fn captured_payloads_mean_what_happened() {
         ("claude", "Stop-background-running", r#"main Stop { text: "main done", busy: true }"#),
         ("codex", "PostToolUse-Bash", "main after None"),
         ("codex", "PostToolUse-apply_patch", "main after Some(true) Exit code: 0"),
-        ("codex", "PostCompact-auto", ""),
+        ("codex", "PostCompact-auto", "main compacted Elsewhere"),
         ("codex", "PostCompact-auto-in-subagent", "default compacted Next"),
         ("codex", "UserPromptSubmit-in-subagent", "default machine"),
         ("gemini", "BeforeTool-write_file", "? before write_file"),

@@ -77,7 +77,7 @@ class Agent:
         for command, refused in (("rm migrations/0001.py", True), ("ls", False)):
             payload = self.payload("PreToolUse", self.call(command))
             reply = subprocess.run(HOOK, input=payload, capture_output=True, check=True).stdout
-            assert (b"rule-0" in reply) == refused and (refused or not reply.strip()), reply
+            assert (b"rule-0" in reply) == refused and (refused or not json.loads(reply)), reply
 
     def megabytes(self) -> float:
         """GNU time's figure, since a child of Python starts out with Python's own."""

@@ -125,20 +125,22 @@ impl Run<'_> {
             if is_outside(&file.path) || (window.blind && (needs.lines || needs.texts)) {
                 continue;
             }
-            match file.op {
-                Op::Read => {}
-                Op::Create => window.creates.push(file.path.clone()),
-                Op::Modify => window.modifies.push(file.path.clone()),
-                Op::Delete => window.deletes.push(file.path.clone()),
-            }
+            let paths = match file.op {
+                Op::Read => continue,
+                Op::Create => &mut window.creates,
+                Op::Modify => &mut window.modifies,
+                Op::Delete => &mut window.deletes,
+            };
+            paths.insert(file.path.clone());
         }
         if window.blind {
             // What has changed up to now is not this call's doing.
             self.setting.watcher()?;
             self.note_settled()?;
         }
-        let lists = [&window.creates, &window.modifies, &window.deletes, &window.verbs];
-        if window.blind || lists.iter().any(|list| !list.is_empty()) {
+        let writes =
+            [&window.creates, &window.modifies, &window.deletes].iter().any(|paths| !paths.is_empty());
+        if window.blind || writes || !window.verbs.is_empty() {
             Activity::of(&self.setting.repo).open(window)?;
         }
         Ok(())

@@ -2,8 +2,9 @@
 //!
 //! Hooks only append here, so a call costs the same however long the list is. A look reads and trims it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,9 @@ use crate::{At, Repo, Result, atomic, log};
 /// A call that has been open for this long belongs to an agent that died.
 const STALE_MS: u64 = 2 * 60 * 60 * 1000;
 const MOST_OPEN: usize = 256;
+/// The size in bytes from which the list is condensed, and how many of its last windows stay as they are.
+const LONG: u64 = 8 << 10;
+const RECENT: usize = 32;
 
 /// The time from a call's gate to its end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,28 +27,39 @@ pub struct Window {
     /// The call's id.
     pub call: String,
     /// The sub-agent's id.
+    #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<String>,
     /// When it opened, in milliseconds since 1970.
     pub at: u64,
     /// The call does things that the gate could not see.
+    #[serde(skip_serializing_if = "is_default")]
     pub blind: bool,
     /// Files that it was seen to create.
-    pub creates: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub creates: BTreeSet<String>,
     /// Files that it was seen to modify.
-    pub modifies: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub modifies: BTreeSet<String>,
     /// Files that it was seen to delete.
-    pub deletes: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub deletes: BTreeSet<String>,
     /// Revisions that it merges or replays.
+    #[serde(skip_serializing_if = "is_default")]
     pub sources: Vec<String>,
     /// The approvals under which it runs.
+    #[serde(skip_serializing_if = "is_default")]
     pub approvals: Vec<String>,
     /// It runs only if the user says yes.
+    #[serde(skip_serializing_if = "is_default")]
     pub asked: bool,
     /// Those of rulekeep's own commands that it runs.
+    #[serde(skip_serializing_if = "is_default")]
     pub verbs: Vec<String>,
     /// It starts another agent.
+    #[serde(skip_serializing_if = "is_default")]
     pub starts_agent: bool,
     /// It is over, and no look has yet booked what it did.
+    #[serde(skip_serializing_if = "is_default")]
     pub ended: bool,
 }
 
@@ -56,9 +71,9 @@ impl Window {
 
     /// Whether the gate saw this change coming and let it through.
     pub(super) fn foresaw(&self, path: &str, removed: bool) -> bool {
-        let lists = |paths: &[String]| paths.iter().any(|listed| listed == path);
+        let written = self.creates.contains(path) || self.modifies.contains(path);
         // Emptying a file is judged as deleting it.
-        let listed = lists(&self.deletes) || (!removed && (lists(&self.creates) || lists(&self.modifies)));
+        let listed = self.deletes.contains(path) || (written && !removed);
         listed && (self.ended || !self.asked)
     }
 }
@@ -124,26 +139,86 @@ impl Activity {
     }
 
     /// Forgets the windows that a look has dealt with.
-    pub(super) fn trim(&self, windows: &[Window]) -> Result<()> {
-        let open: Vec<_> = windows.iter().filter(|window| window.is_open()).collect();
-        let kept = open.get(open.len().saturating_sub(MOST_OPEN)..).unwrap_or_default();
-        match kept {
-            _ if kept.len() == windows.len() => Ok(()),
-            [] => std::fs::remove_file(&self.path).at(&self.path),
-            _ => {
-                let lines = kept.iter().map(|window| encode(&Line::Opened((*window).clone())));
-                atomic::write(&self.path, lines.collect::<String>())
-            }
+    pub(super) fn trim(&self, mut windows: Vec<Window>) -> Result<()> {
+        let count = windows.len();
+        windows.retain(Window::is_open);
+        windows.drain(..windows.len().saturating_sub(MOST_OPEN));
+        match windows.len() {
+            left if left == count => Ok(()),
+            0 => std::fs::remove_file(&self.path).at(&self.path),
+            _ => self.replace(windows),
         }
     }
 
-    fn append(&self, line: &Line) -> Result<()> {
-        let mut file = atomic::open(&self.path, File::options().append(true).create(true))?;
-        file.write_all(encode(line).as_bytes()).at(&self.path)
+    /// Joins the calls that the gate saw through into one window per run, for a long stretch without a look.
+    fn condense(&self) -> Result<()> {
+        let windows = self.windows();
+        let recent = windows.len().saturating_sub(RECENT);
+        let (mut joined, mut kept) = (BTreeMap::<String, Window>::new(), Vec::new());
+        for (index, window) in windows.into_iter().enumerate() {
+            if window.blind || (!window.ended && (window.asked || index >= recent)) {
+                kept.push(window);
+                continue;
+            }
+            let new = Window { run: window.run.clone(), ended: true, ..Window::default() };
+            let all = joined.entry(window.run).or_insert(new);
+            all.creates.extend(window.creates);
+            all.modifies.extend(window.modifies);
+            all.deletes.extend(window.deletes);
+        }
+        self.replace(joined.into_values().chain(kept).collect())
     }
+
+    fn replace(&self, windows: Vec<Window>) -> Result<()> {
+        atomic::write(
+            &self.path,
+            windows.into_iter().map(|window| encode(&Line::Opened(window))).collect::<String>(),
+        )
+    }
+
+    fn append(&self, line: &Line) -> Result<()> {
+        let (mut file, line) =
+            (atomic::open(&self.path, File::options().append(true).create(true))?, encode(line));
+        let size = file.write_all(line.as_bytes()).and_then(|()| file.stream_position()).at(&self.path)?;
+        // Only each time it doubles, so that a list that cannot shrink is not rewritten for every call.
+        let doubled = size.checked_ilog2() != size.saturating_sub(line.len() as u64).checked_ilog2();
+        if size >= LONG && doubled { self.condense() } else { Ok(()) }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The line break comes first, so that a line cut short cannot swallow the next.
 fn encode(line: &Line) -> String {
     format!("\n{}", serde_json::to_string(line).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_stretch_of_edits_stays_short_and_keeps_what_matters() {
+        let folder = tempfile::tempdir().unwrap();
+        let activity = Activity { path: folder.path().join("activity.jsonl") };
+        let window =
+            |call: &str| Window { run: "r".into(), call: call.into(), at: crate::now(), ..Window::default() };
+        activity.open(Window { blind: true, ..window("script") }).unwrap();
+        activity.open(Window { asked: true, modifies: ["asked".into()].into(), ..window("asked") }).unwrap();
+        for call in 0..1000 {
+            activity
+                .open(Window { modifies: [format!("f{}", call / 100)].into(), ..window(&call.to_string()) })
+                .unwrap();
+            if call % 2 == 0 {
+                activity.end("r", &call.to_string()).unwrap();
+            }
+        }
+        let windows = activity.windows();
+        let foreseen = |path: &str| windows.iter().any(|window| window.foresaw(path, false));
+        assert!(activity.path.metadata().unwrap().len() <= LONG);
+        assert!((0..10).all(|file| foreseen(&format!("f{file}"))) && !foreseen("asked"));
+        assert!(windows.iter().any(|window| window.blind && window.is_open()));
+    }
 }

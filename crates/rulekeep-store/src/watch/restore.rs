@@ -73,8 +73,12 @@ impl Watcher {
         }
         done.committed = done.paths.iter().filter(|path| in_git.committed.contains(*path)).cloned().collect();
 
-        let own =
-            Window { run: self.run.clone(), deletes: done.paths.clone(), ended: true, ..Window::default() };
+        let own = Window {
+            run: self.run.clone(),
+            deletes: done.paths.iter().cloned().collect(),
+            ended: true,
+            ..Window::default()
+        };
         Activity::of(&self.repo).open(own)?;
         self.look("")?;
         Ok(done)

@@ -102,7 +102,7 @@ impl Watcher {
         if differences.is_some() {
             self.snapshot.save(&self.repo)?;
         }
-        activity.trim(&windows)
+        activity.trim(windows)
     }
 
     /// Stores the run's changes, if they differ from what is stored.

@@ -101,10 +101,17 @@ pub(crate) fn judge(policy: &Policy, site: &Site) -> Option<Objection> {
         file.is_change() && file.names().any(|path| protects(policy, path, site.facts.fold_case))
     };
     if let Some(file) = site.any_file().filter(is_protected) {
-        return Some(
-            Objection::to_file(file)
-                .advise("If a rule is in the way, say so with `rulekeep ask`, or tell the user."),
-        );
+        // A search and replace over `.` finds its word in the journal, which has recorded the command.
+        let advice = match file.path.split('/').next() {
+            Some(".git") => {
+                "Leave .git out of the command, as with `grep --exclude-dir=.git` or `git grep -l`."
+            }
+            Some(".rulekeep") if is_within(&file.path, ".rulekeep/state") => {
+                "Leave .rulekeep out of the command."
+            }
+            _ => "If a rule is in the way, say so with `rulekeep ask`, or tell the user.",
+        };
+        return Some(Objection::to_file(file).advise(advice));
     }
     let command = site.command().filter(|command| command::program_name(&command.program) == "rulekeep")?;
     let objection = || {

@@ -2,6 +2,7 @@
 
 mod approval;
 mod criterion;
+mod minutes;
 mod scope;
 mod severity;
 mod summary;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub use approval::Approval;
 pub use criterion::Criterion;
+pub use minutes::Minutes;
 pub use scope::{Scope, Standing};
 pub use severity::{Severities, Severity};
 
@@ -75,7 +77,8 @@ pub struct Contract {
     pub max_files: Option<u32>,
     /// After this many minutes, changes need a human.
     #[serde(skip_serializing_if = "is_default")]
-    pub time_budget_minutes: Option<u32>,
+    #[cfg_attr(test, schemars(with = "Option<f64>"))]
+    pub time_budget_minutes: Option<Minutes>,
     /// The hosts that may be reached. Absent: all. Empty: none.
     #[serde(skip_serializing_if = "is_default")]
     pub network_egress: Option<Vec<String>>,

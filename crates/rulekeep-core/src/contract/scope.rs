@@ -129,8 +129,12 @@ impl<'a> Scope<'a> {
     }
 
     /// How long the task may take.
-    pub fn time_budget_minutes(self) -> Option<u32> {
-        self.policy.contracts().filter_map(|contract| contract.time_budget_minutes).min()
+    pub fn time_budget(self) -> Option<std::time::Duration> {
+        self.policy
+            .contracts()
+            .filter_map(|contract| contract.time_budget_minutes)
+            .min()
+            .map(|minutes| minutes.0)
     }
 
     /// Whether some contract limits the network.

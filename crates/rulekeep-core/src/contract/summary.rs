@@ -24,13 +24,15 @@ impl Contract {
         add("Given complete (put in place, then leave alone)", quote_list(&self.frozen_files));
         add("Planned changes", quoted(self.planned_changes.iter().map(ToString::to_string)));
         add("Ask a human before", list(self.approvals_required.iter().map(Approval::as_str).collect()));
-        let budgets = [
-            (self.violation_budget, "off-scope file"),
-            (self.max_files, "changed file"),
-            (self.time_budget_minutes, "minute"),
-        ];
+        let budgets = [(self.violation_budget, "off-scope file"), (self.max_files, "changed file")];
         let budgets = budgets.into_iter().filter_map(|(limit, noun)| Some(count(limit? as usize, noun)));
-        add("At most", budgets.collect::<Vec<_>>().join(", "));
+        add(
+            "At most",
+            budgets
+                .chain(self.time_budget_minutes.map(|time| time.to_string()))
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
         match self.network_egress.as_deref() {
             Some([]) => add("Network", "none".to_owned()),
             hosts => add("Reach only these hosts", quoted(hosts.unwrap_or_default())),

@@ -24,7 +24,6 @@ impl Contract {
         for (key, newer, old) in [
             ("violation_budget", budget(self), budget(older)),
             ("max_files", self.max_files, older.max_files),
-            ("time_budget_minutes", self.time_budget_minutes, older.time_budget_minutes),
         ] {
             if old.is_some_and(|old| newer.is_none_or(|newer| newer > old)) {
                 found.push(format!("has a larger `{key}`"));
@@ -37,6 +36,12 @@ impl Contract {
             self.network_egress.as_ref().is_some_and(|hosts| hosts.iter().all(is_covered))
         };
         for (is_kept, widening) in [
+            (
+                older
+                    .time_budget_minutes
+                    .is_none_or(|old| self.time_budget_minutes.is_some_and(|time| time <= old)),
+                "has a larger `time_budget_minutes`",
+            ),
             (self.keeps_severities_of(older), "has a milder severity"),
             (older.network_egress.as_ref().is_none_or(is_within), "lets more hosts be reached"),
             (includes(&self.approvals_required, &older.approvals_required), "needs fewer approvals"),

@@ -75,7 +75,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
 
     forward!(deserialize_str: deserialize_string deserialize_char deserialize_identifier);
     forward!(deserialize_u64: deserialize_u8 deserialize_u16 deserialize_u32);
-    serde::forward_to_deserialize_any!(i8 i16 i32 i64 f32 f64 bytes byte_buf unit unit_struct tuple tuple_struct ignored_any);
+    serde::forward_to_deserialize_any!(i8 i16 i32 i64 f32 bytes byte_buf unit unit_struct tuple tuple_struct ignored_any);
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         self.placed(match &self.node.value {
@@ -116,6 +116,13 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             .whole_number()
             .ok_or_else(|| self.mismatch("a whole number, 0 or more", "Write digits only, with no unit."));
         self.placed(visitor.visit_u64(number?))
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let number = self.node.text().and_then(|text| text.trim().parse().ok());
+        self.placed(visitor.visit_f64(
+            number.ok_or_else(|| self.mismatch("a number", "Write one such as 30 or 0.5, with no unit."))?,
+        ))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Objection, Site, answers};
-use crate::contract::{Contract, Scope, Severity, Standing};
+use crate::contract::{Contract, Minutes, Scope, Severity, Standing};
 use crate::effect::{Action, EffectKind, FileEffect, Moment, Op, Origin};
 use crate::facts::Facts;
 use crate::policy::Policy;
@@ -184,12 +184,12 @@ impl<'a> Tally<'a> {
     }
 
     fn judge_time(&self, site: &Site, file: &FileEffect, verdict: &mut Verdict) {
-        let (Some(limit), Some(seconds)) = (self.scope.time_budget_minutes(), self.facts.task_seconds) else {
+        let (Some(limit), Some(seconds)) = (self.scope.time_budget(), self.facts.task_seconds) else {
             return;
         };
-        if seconds >= u64::from(limit) * 60 && self.scope.counts(file) {
+        if std::time::Duration::from_secs(seconds) >= limit && self.scope.counts(file) {
             let site = Site { rule: ids::TIME, ..*site };
-            let text = format!("The task may take at most {}.", count(limit as usize, "minute"));
+            let text = format!("The task may take at most {}.", Minutes(limit));
             let objection = Objection::to_file(file).adding(" after the time is up").ask();
             let objection = objection.advise("Stop, and tell the user what is done and what is left.");
             answers::settle(objection.finding(&site, &text), &site, verdict);

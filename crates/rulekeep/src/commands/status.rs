@@ -82,7 +82,7 @@ impl Status {
         let (scope, facts) = (policy.scope(), inspector.facts(&Action::default()));
         let left = |limit: u32, spent: usize| u64::from(limit).saturating_sub(spent as u64);
         let has_allow_list = policy.contracts().any(|contract| contract.allowed_files.is_some());
-        let time = scope.time_budget_minutes().zip(facts.task_seconds);
+        let time = scope.time_budget().zip(facts.task_seconds);
         let tracked =
             repo.git().and_then(|git| git.records(&["ls-files", "-zco", "--exclude-standard"]).ok());
         let troubles = inspector.troubles().iter().map(ToString::to_string);
@@ -93,7 +93,7 @@ impl Status {
             budget: Budget {
                 off_scope_files: has_allow_list.then(|| left(scope.violation_budget(), facts.spent.len())),
                 files: scope.max_files().map(|limit| left(limit, facts.changed.len())),
-                seconds: time.map(|(minutes, seconds)| (u64::from(minutes) * 60).saturating_sub(seconds)),
+                seconds: time.map(|(limit, seconds)| limit.as_secs().saturating_sub(seconds)),
             },
             questions: inspector.ledger().state().questions.clone(),
             violations: inspector.violations(),

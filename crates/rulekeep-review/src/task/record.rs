@@ -1,0 +1,59 @@
+//! What is kept of the active task besides the ledger.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use rulekeep_store::ledger::ActiveTask;
+use rulekeep_store::{Error, Repo, atomic};
+use serde::{Deserialize, Serialize};
+
+use super::Ran;
+use crate::Result;
+use crate::diff::Version;
+
+const VERSION: u32 = 1;
+
+/// For each file that differs from the baseline, what it now is.
+pub(super) type Content = BTreeMap<String, Option<Version>>;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    version: u32,
+    /// Which start of a task this belongs to.
+    started: u64,
+    /// For each file that was dirty at the start, its version in the index; and each dirty submodule.
+    pub(super) from_start: Vec<(String, Option<Version>)>,
+    pub(super) last_run: Option<LastRun>,
+    /// Untracked files that the acceptance commands have made.
+    pub(super) outputs: BTreeSet<String>,
+}
+
+/// The latest run of the acceptance commands.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct LastRun {
+    pub commands: Vec<Ran>,
+    /// What they ran on.
+    pub content: Content,
+}
+
+fn path(repo: &Repo) -> PathBuf {
+    repo.worktree_state_dir().join("task.json")
+}
+
+impl Record {
+    pub fn load(repo: &Repo, task: &ActiveTask) -> Result<Self> {
+        match atomic::read_cache::<Self>(&path(repo)) {
+            Some(record) if record.version > VERSION => {
+                Err(Error::Newer { path: path(repo), found: record.version })
+            }
+            Some(record) if record.started == task.started => Ok(record),
+            // Without it nothing counts as verified, which is the safe side.
+            _ => Ok(Self::default()),
+        }
+    }
+
+    pub(super) fn save(self, repo: &Repo, task: &ActiveTask) -> Result<()> {
+        atomic::write_json(&path(repo), &Self { version: VERSION, started: task.started, ..self })
+    }
+}

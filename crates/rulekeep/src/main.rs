@@ -6,6 +6,7 @@ mod output;
 mod cli;
 mod commands;
 mod describe;
+mod findings;
 mod here;
 mod saved_runs;
 mod setup;

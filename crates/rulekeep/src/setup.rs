@@ -71,7 +71,7 @@ fn show_lines(change: &Change) {
     }
 }
 
-fn confirm() -> anyhow::Result<bool> {
+pub fn confirm() -> anyhow::Result<bool> {
     write!(std::io::stderr(), "Go ahead? [Y/n] ")?;
     let mut answer = String::new();
     if std::io::stdin().lock().read_line(&mut answer)? == 0 {

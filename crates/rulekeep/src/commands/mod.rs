@@ -4,6 +4,7 @@ pub mod accept;
 pub mod approve;
 pub mod ask;
 pub mod audit;
+pub mod check;
 pub mod demo;
 pub mod deviate;
 pub mod disown;
@@ -22,7 +23,9 @@ pub mod reject;
 pub mod replay;
 pub mod report;
 pub mod restore;
+pub mod schema;
 pub mod status;
+pub mod task;
 pub mod uninstall;
 
 macro_rules! commands {
@@ -50,11 +53,14 @@ commands! {
         Demo => demo,
         Init => init,
         Doctor => doctor,
+        Schema => schema,
         Uninstall => uninstall,
     }
     "Rules and tasks" {
         Status => status,
         Explain => explain,
+        Check => check,
+        Task => task,
     }
     "For the human" {
         Questions => questions,

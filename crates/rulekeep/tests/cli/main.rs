@@ -3,11 +3,14 @@
 
 mod support;
 
+mod check;
 mod help;
 mod journal;
 mod lab;
 mod promises;
 mod proxy;
+mod pull_request;
 mod questions;
 mod story;
+mod task;
 mod whose_change;

@@ -1,0 +1,132 @@
+//! From what a clause means to the check that holds it.
+
+use rulekeep_core::check::{Check, OpName};
+use rulekeep_core::policy::Mode;
+use serde_json::{Value, json};
+
+use crate::frames::{Meaning, Why};
+use crate::grammar::content::SOURCE_FILES;
+use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::literals::escape;
+use crate::{Context, Origin};
+
+/// Limits a meaning to what the text speaks for.
+pub fn scoped(mut meaning: Meaning, context: &Context) -> Meaning {
+    let own_files = match context.applies_to {
+        [] if !context.folder.is_empty() => vec![format!("{}**", escape(context.folder))],
+        globs => globs.to_vec(),
+    };
+    match &mut meaning {
+        Meaning::RunBefore { when_changed, .. } | Meaning::ReadBefore { when_changed, .. }
+            if when_changed.is_empty() =>
+        {
+            *when_changed = own_files;
+        }
+        Meaning::ChangeTogether { when_changed, .. } if *when_changed == ["**"] && !own_files.is_empty() => {
+            *when_changed = own_files
+        }
+        // No check knows which folder a command is meant for; git works on the whole repository anyway.
+        Meaning::Ban { deed: Deed::Run(run), .. }
+            if !context.folder.is_empty()
+                && !run.commands.iter().all(|command| command.starts_with("git ")) =>
+        {
+            return Meaning::Unchecked(Why::Conditional);
+        }
+        // A file that said "change nothing" for good would be of no use, so it means some kind of task.
+        Meaning::Ban { deed, ask, .. } if context.origin == Origin::File && is_blanket(deed) => {
+            let only_deletes = matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Delete]);
+            if !(only_deletes
+                || (*ask && matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Create])))
+            {
+                return Meaning::Unchecked(Why::Conditional);
+            }
+        }
+        _ => {}
+    }
+    meaning
+}
+
+/// Whether a deed is about every file, or all the code.
+pub fn is_blanket(deed: &Deed) -> bool {
+    matches!(deed, Deed::Files { paths, .. } if (paths.globs == ["**"] || paths.globs == [SOURCE_FILES]) && paths.except.is_empty())
+}
+
+/// The check for a meaning, if it has one that a policy would accept.
+pub fn check(meaning: &Meaning) -> Option<(Check, Mode)> {
+    let value = match meaning {
+        Meaning::Ban { deed, ask: true, .. } => match approval(deed) {
+            Some(settings) => json!({"approval_before": settings}),
+            None => return Some((parse(ban(deed))?, Mode::Ask)),
+        },
+        Meaning::Ban { deed, .. } => ban(deed),
+        Meaning::RunBefore { command, before, when_changed } => {
+            json!({"run_before": {"command": command, "before": before, "when_changed": when_changed}})
+        }
+        Meaning::ChangeTogether { when_changed, must_change, before } => {
+            json!({"changes_together": {"when_changed": when_changed, "must_change": permitting(must_change), "before": before}})
+        }
+        Meaning::ReadBefore { read, when_changed } => {
+            json!({"read_before": {"read": permitting(read), "when_changed": when_changed}})
+        }
+        Meaning::MustSay(text) => {
+            json!({"output_must_include": {"text": [text], "agents": ["main"], "each": true}})
+        }
+        Meaning::Unchecked(_) | Meaning::Permit { .. } | Meaning::Drop(_) => return None,
+    };
+    Some((parse(value)?, Mode::Block))
+}
+
+fn parse(value: Value) -> Option<Check> {
+    serde_json::from_value(value).ok().filter(|check: &Check| check.validate().is_ok())
+}
+
+fn ban(deed: &Deed) -> Value {
+    match deed {
+        Deed::Files { ops, paths } if paths.globs == ["**"] && !paths.except.is_empty() && ops == CHANGE => {
+            json!({"paths_only": {"globs": permitting(&paths.except)}})
+        }
+        Deed::Files { ops, paths } => {
+            let by_hand = paths.generated && !ops.contains(&OpName::Read);
+            json!({"path_forbidden": {"globs": paths.globs, "ops": ops, "except": permitting(&paths.except), "by_hand": by_hand}})
+        }
+        Deed::Run(run) => json!({"command_forbidden": {
+            "commands": run.commands,
+            "instead": run.instead.first(),
+            "except": run.instead.iter().skip(1).filter(|other| !run.commands.iter().any(|own| own.starts_with(*other))).collect::<Vec<_>>(),
+            "on_branch": run.branches,
+        }}),
+        Deed::Tools(tools) => json!({"tool_forbidden": {"tools": tools}}),
+        Deed::Exceed { tool, argument, limit } => {
+            json!({"tool_arg_bound": {"tools": [tool], "argument": argument, "operator": "<=", "value": limit}})
+        }
+        Deed::Write { pattern, globs } => {
+            json!({"content_forbidden": {"patterns": [pattern], "globs": globs}})
+        }
+        Deed::Say(text) => json!({"output_must_not_include": {"text": [text]}}),
+        Deed::Depend => json!({"dependencies_frozen": {}}),
+        Deed::Connect { hosts, except } => json!({"network_forbidden": {"hosts": hosts, "except": except}}),
+    }
+}
+
+fn approval(deed: &Deed) -> Option<Value> {
+    Some(match deed {
+        Deed::Files { ops, paths }
+            if paths.globs == ["**"] && paths.except.is_empty() && !paths.generated =>
+        {
+            json!({"ops": ops})
+        }
+        Deed::Files { ops, paths } if !paths.generated => {
+            json!({"globs": paths.globs, "ops": ops, "except": permitting(&paths.except)})
+        }
+        Deed::Run(run) if run.branches.is_empty() && run.instead.is_empty() => {
+            json!({"commands": run.commands})
+        }
+        Deed::Tools(tools) => json!({"tools": tools}),
+        _ => return None,
+    })
+}
+
+/// In a list that permits, a plain name means the root only; ours float.
+fn permitting(globs: &[String]) -> Vec<String> {
+    globs.iter().map(|glob| if glob.contains('/') { glob.clone() } else { format!("**/{glob}") }).collect()
+}

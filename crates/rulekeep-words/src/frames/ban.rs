@@ -1,0 +1,101 @@
+//! Plain prohibitions: "don't …", "no …", "keep out of …".
+
+use super::{Meaning, Why, bans};
+use crate::Origin;
+use crate::grammar::Scene;
+use crate::grammar::deeds::{CHANGE, Deed, Joined, deeds};
+use crate::grammar::paths::{Sense, groups};
+use crate::grammar::tail::tail;
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+use crate::text::token::Kind;
+
+/// "Never edit `dist/`", "Forbidden: `npm publish`", "Avoid rebasing"
+pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    // Advice is softer than a ban, so it asks.
+    let soft =
+        at.sees(p!("[<agent> should|try to] avoid|try not to|[what|things|commands|mistakes] to avoid"));
+    let is_label = at.eat(p!("<ban-label> :"));
+    if !is_label {
+        let stops =
+            at.ahead().get(1).is_some_and(|verb| verb.text.ends_with("ing")) && at.eat(p!("stop|quit"));
+        (stops || at.eat(p!("<ban>|[<agent> (should|must)|try to] avoid|try not to"))).then_some(())?;
+    }
+    let joined = if is_label || at.eat(p!(":|-")) { Joined::Freely } else { Joined::ByOr };
+    at.eat(p!("{:} [, (ever|under any circumstances) ,] [under any circumstances]"));
+    let is_no_ban = p!(
+        "just|only|simply|merely|forget|worry|hesitate|bother|mind|know|think|care|understand|remember|see|get|like|want|need|have|be (afraid|shy)
+         |ask [<user>] [for] <approval>|you|we|i|they|it|seem|really know|<ban>|always|instead|do :"
+    );
+    // "Never writes to disk" and "never used" describe something.
+    let describes = at.peek().is_some_and(|verb| {
+        let ends = |ending| verb.kind == Kind::Word && verb.text.ends_with(ending);
+        !soft
+            && joined == Joined::ByOr
+            && ((ends("s") && !ends("ss")) || (ends("ed") && !ends("eed") && !ends("mbed")))
+    });
+    if at.at_pause() || at.sees(is_no_ban) || describes {
+        return None;
+    }
+    let found = deeds(at, scene, joined);
+    Some(bans(found, tail(at, scene), soft))
+}
+
+/// "No force pushes", "no new dependencies"
+pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("no [more]"))?;
+    let clause = { *at }.skip_until(p!("unless|without"));
+    let is_report = p!(
+        "needed|required|necessary|exist*|found|was|were|has|have|yet been|made|detected|longer|need|one|idea|matter|problem*
+         |worries|rush|way|luck|exception*|thanks|will|can|is|so far|since"
+    );
+    if clause.is_empty() || (is_report.occurs_in(clause) && !p!("is (allowed|permitted)").occurs_in(clause)) {
+        return None;
+    }
+    // A lone "no changes" mostly reports on a diff.
+    if clause.len() == 1
+        && at.sees(p!("change*|update*|commit*|write*"))
+        && at.position() == 1
+        && scene.context.origin == Origin::Chat
+    {
+        return None;
+    }
+    let is_about_changes = at.sees(p!("<changes> to"));
+    let found = deeds(at, scene, Joined::ByOr);
+    at.eat(p!("[is|are] (allowed|permitted)"));
+    let is_rule = !found.known.is_empty() || is_about_changes || scene.context.origin != Origin::Chat;
+    is_rule.then(|| bans(found, tail(at, scene), false))
+}
+
+/// "Keep out of `db/`", "leave the tests alone", "Protected files: `a`"
+pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let found = if at
+        .eat(p!("(keep|stay) (out of|away from|clear of|off)|steer clear of|[keep your] hands_off [of]"))
+    {
+        at.eat(p!(":"));
+        groups(at, scene, Sense::Place)
+    } else if at.eat(p!("<files-label> : {:}")) {
+        Some(groups(at, scene, Sense::Doubtful)?)
+    } else {
+        let untouched = p!(
+            "alone|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)|[as] (read_only|frozen|immutable|off_limits)"
+        );
+        let is_leave = at.sees(p!("leave"));
+        at.need(p!("leave|keep|treat|consider"))?;
+        let clause = at.ahead().split(|token| token.is_mark(";-")).next().unwrap_or_default();
+        untouched.occurs_in(clause).then_some(())?;
+        let found = groups(at, scene, if is_leave { Sense::Place } else { Sense::Unsure });
+        found.filter(|_| at.eat(untouched))
+    };
+    let Some(found) = found else { return Some(vec![Meaning::Unchecked(Why::NotUnderstood)]) };
+    let found: Vec<_> = found.into_iter().map(|paths| Deed::files(CHANGE, paths)).collect();
+    Some(bans(found.into(), tail(at, scene), false))
+}
+
+/// "… without touching the tests"
+pub fn without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("without"))?;
+    at.peek().filter(|verb| verb.text.ends_with("ing"))?;
+    let found = deeds(at, scene, Joined::ByOr);
+    (!found.known.is_empty()).then(|| bans(found, tail(at, scene), false))
+}

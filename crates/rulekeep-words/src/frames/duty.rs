@@ -1,0 +1,364 @@
+//! What must be done, and when: "Run `make lint` before committing", "If you change `a`, update `b`".
+
+use rulekeep_core::effect::Moment;
+
+use super::{Meaning, Why};
+use crate::grammar::Scene;
+use crate::grammar::commands::{Verb, commands};
+use crate::grammar::content::SOURCE_FILES;
+use crate::grammar::literals::floating;
+use crate::grammar::paths::{Paths, Sense, each, paths};
+use crate::grammar::tail::tail;
+use crate::text::cursor::Cursor;
+use crate::text::phrase::{Phrase, p};
+use crate::text::token::Kind;
+
+/// When a duty falls due.
+#[derive(Default)]
+struct Trigger {
+    before: Vec<Moment>,
+    /// After these change. Empty with no moment: after any change.
+    changed: Vec<String>,
+    /// It is due before they are changed.
+    ahead_of_change: bool,
+}
+
+enum Duty {
+    Run(Vec<String>),
+    Update(Vec<Paths>),
+    Read(Vec<Paths>),
+    /// "Run the tests", with no command named.
+    Vague,
+}
+
+static MOMENTS: &[(&Phrase, Moment)] = &[
+    (p!("[git] commit~* [<the> [code] (change*|code|work)|anything|it|them]|(make~|create~) <the> commit*"), Moment::Commit),
+    (
+        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)
+            |(open~|create~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
+        Moment::Push,
+    ),
+    (
+        p!("(finish~|finalize~|complete~|submit~|conclude~|end~|wrap~ up|hand~ (off|back|over)|stop~) [up]
+              [<the> (task|work|change*|turn|code|session)]
+            |(consider~|mark~|call~|declare~|claim~|report~|say~) [<the> (task|work|change*|feature)|it|anything|youre|you are]
+              [as|is] (done|complete|finished|ready|success|completion)
+            |(are|youre|you are) (done|finished)|hand_off|completion"),
+        Moment::Finish,
+    ),
+];
+
+/// A duty and its trigger, in either order.
+pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*|need*")
+        .occurs_in(at.ahead())
+        .then_some(())?;
+    let mut when = Trigger::default();
+    let leads = triggers(at, scene, &mut when);
+    at.eat(p!("{,|:|-} [then]"));
+    let from = *at;
+    let mut duty = at.attempt(|at| duty(at, scene, leads))?;
+    let must_pass = p!("pass*|succeed*").occurs_in(at.since(from));
+    skip_purpose(at);
+    let follows = triggers(at, scene, &mut when);
+    // "Run these before committing:" with the commands under it.
+    if matches!(duty, Duty::Vague) && at.eat(p!(": {:} [run]")) {
+        duty = at.attempt(required_commands).map_or(Duty::Vague, Duty::Run);
+    }
+    skip_purpose(at);
+    if !(leads || follows || (must_pass && matches!(duty, Duty::Run(_)))) {
+        return None;
+    }
+    let is_plain = tail(at, scene).is_some_and(|tail| !tail.ask);
+    if is_plain { meanings(duty, when) } else { Some(vec![Meaning::Unchecked(Why::Conditional)]) }
+}
+
+/// "Never commit without running `make lint`", "Don't change `a` without updating `b`"
+pub fn never_without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("<ban> {:}|only"))?;
+    let link = p!("without [first|also]|before|until|unless|after");
+    link.occurs_in(at.ahead()).then_some(())?;
+    let mut when = Trigger::default();
+    match at.attempt(moments) {
+        Some(before) => when.before = before,
+        None => {
+            at.need(p!("<edit>"))?;
+            when.changed = paths(at, scene, Sense::Unsure)?.globs;
+        }
+    }
+    at.need(link)?;
+    let duty = duty(at, scene, false)?;
+    when.ahead_of_change = matches!(duty, Duty::Read(_));
+    at.eat(p!("first"));
+    tail(at, scene)?;
+    meanings(duty, when)
+}
+
+/// "Keep `en.json` and `de.json` in sync"
+pub fn in_sync(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    p!("in sync|together").occurs_in(at.ahead()).then_some(())?;
+    let has_verb = at.eat(p!("[always] (keep|update|change)"));
+    let first = files(at, scene)?;
+    (at.eat(p!("(must|should) (stay|remain|be kept|be updated|change)")) || has_verb).then_some(())?;
+    at.need(p!("in sync|together"))?;
+    let together = |changed: &Paths, other: &Paths| Meaning::ChangeTogether {
+        when_changed: changed.globs.clone(),
+        must_change: other.globs.clone(),
+        before: Vec::new(),
+    };
+    // A folder has many changes that the other side need not follow.
+    let is_file = |paths: &Paths| !paths.globs.concat().contains('*');
+    let found = match (
+        first.as_slice(),
+        at.attempt(|at| at.need(p!("with")).and_then(|()| files(at, scene))).as_deref(),
+    ) {
+        ([one, other], None) if is_file(one) && is_file(other) => {
+            vec![together(one, other), together(other, one)]
+        }
+        ([copy], Some([original])) if is_file(original) => vec![together(original, copy)],
+        _ => return None,
+    };
+    tail(at, scene).map(|_| found)
+}
+
+/// `End every reply with "DONE"`
+pub fn reply(at: &mut Cursor, _: Scene) -> Option<Vec<Meaning>> {
+    let text = |at: &mut Cursor| {
+        at.take(|token| {
+            (matches!(token.kind, Kind::Quote | Kind::Code)
+                && !token.text.contains(['<', '[', '{'])
+                && !token.text.is_empty())
+            .then(|| token.text.to_owned())
+        })
+    };
+    let found = if at.eat(p!(
+        "[always] (end|start|begin|finish) (every|each|all|your) [final] (reply*|response*|answer*) with [the (word|line|phrase|text)]
+         |(every|each|your) [final] (reply|response|answer) must (include|contain|(end|start|begin) with) [the (word|line|phrase|text)]"
+    )) {
+        text(at)?
+    } else {
+        at.need(p!("[always] include [the (word|line|phrase|text)]"))?;
+        text(at).filter(|_| at.eat(p!("in (every|each|your) [final] (reply*|response*|answer*)")))?
+    };
+    at.at_pause().then(|| vec![Meaning::MustSay(found)])
+}
+
+fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
+    let Trigger { before, changed, ahead_of_change } = when;
+    Some(match (duty, ahead_of_change) {
+        (Duty::Run(commands), false) => {
+            let run = |command| Meaning::RunBefore {
+                command,
+                before: before.clone(),
+                when_changed: changed.clone(),
+            };
+            commands.into_iter().map(run).collect()
+        }
+        (Duty::Update(targets), false) => {
+            let when_changed = if changed.is_empty() { vec!["**".to_owned()] } else { changed };
+            let together = |target: Paths| Meaning::ChangeTogether {
+                when_changed: when_changed.clone(),
+                must_change: target.globs,
+                before: before.clone(),
+            };
+            targets.into_iter().map(together).collect()
+        }
+        (Duty::Read(sources), true) => {
+            vec![Meaning::ReadBefore {
+                read: sources.into_iter().flat_map(|source| source.globs).collect(),
+                when_changed: changed,
+            }]
+        }
+        (Duty::Vague, false) => vec![Meaning::Unchecked(Why::NotUnderstood)],
+        _ => return None,
+    })
+}
+
+fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
+    at.eat(p!("[<agent>] {must|should|need to|have to|always|also|first|please|(be sure|make sure|remember|dont forget|do not forget) to|make sure you|:}"));
+    if at.eat(p!(
+        "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)"
+    )) {
+        let from = *at;
+        let targets = files(at, scene)?;
+        at.eat(p!("{accordingly|to match|too|as well|in the same (commit|change|pr)}"));
+        let either = p!("or").occurs_in(at.since(from));
+        return Some(Duty::Update(if either {
+            vec![Paths::of(targets.into_iter().flat_map(|target| target.globs).collect())]
+        } else {
+            targets
+        }));
+    }
+    let passive = |at: &mut Cursor| {
+        let needs = at.eat(p!("(need*|require*) (a|an) [entry in]"));
+        at.peek().filter(|token| needs || token.kind == Kind::Code)?;
+        let targets = files(at, scene)?;
+        (at.eat(p!(
+            "entry|update|(must|should|(has|have|need*) to) [also] be (updated|regenerated) [too|as well]"
+        )) || needs)
+            .then_some(targets)
+    };
+    if let Some(targets) = at.attempt(passive) {
+        return Some(Duty::Update(targets));
+    }
+    if at.eat(p!("(read~|consult~|review~) [through]")) {
+        let sources = files(at, scene).filter(|sources| {
+            sources.iter().flat_map(|source| &source.globs).all(|glob| !glob.contains('*'))
+        })?;
+        at.eat(p!("{first|in full|fully|carefully}"));
+        return Some(Duty::Read(sources));
+    }
+    if let Some(found) = at.attempt(labelled_commands) {
+        return Some(Duty::Run(found));
+    }
+    if at.eat(p!("run~|re_run~|execute~"))
+        || at.sees(p!("(format|lint|test|verify|validate) <the> (code|change*|work)|[all] tests must pass"))
+    {
+        at.eat(p!("{:}"));
+        return Some(at.attempt(required_commands).map(Duty::Run).unwrap_or_else(|| {
+            at.skip_until(p!("<condition>|prior"));
+            Duty::Vague
+        }));
+    }
+    at.eat(p!("(make sure|ensure|verify|confirm|check) [that]"));
+    let found = required_commands(at)?;
+    let passes = at.eat(p!("[must|should|(has|have|need*) to] [all|both|always|still] (pass*|succeed*|be (green|clean|run)|(is|are) (green|clean)) [cleanly]"));
+    (passes || at.sees(p!("before|after")) || (after_trigger && at.at_pause())).then_some(Duty::Run(found))
+}
+
+/// "Run the linter with `make lint`", "Tests pass (`npm test`)", "Format: `cargo fmt`"
+fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
+    let label = at.skip_until(p!("with|via|using|by running|from"));
+    let is_check = p!(
+        "test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite|clippy|verify|validate|compile*"
+    );
+    let is_hedged = p!(
+        "<condition>|for|not|no|dont|never|relevant|specific|single|affected|optional|optionally|watch|consider|may|can"
+    );
+    let is_plain = label.len() <= 7 && label.iter().all(|word| word.kind == Kind::Word);
+    (is_plain && is_check.occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
+    let found = match at.aside() {
+        Some(mut inside) => required_commands(&mut inside).filter(|_| inside.at_end())?,
+        None => at
+            .need(p!("with|via|using|by running|from|(:|-) {:} [run]"))
+            .and_then(|()| required_commands(at))?,
+    };
+    at.eat(p!("[must] (pass*|succeed*)"));
+    Some(found)
+}
+
+fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
+    each(at, scene, Sense::Doubtful).filter(|found| !found.iter().any(|paths| paths.is_everything(scene)))
+}
+
+/// Commands that must all be run: a choice between two cannot be required.
+fn required_commands(at: &mut Cursor) -> Option<Vec<String>> {
+    let from = *at;
+    let verb = if at.peek()?.kind == Kind::Code && !at.follows(":") { Verb::Run } else { Verb::Use };
+    let mut found = commands(at, verb)?;
+    while let Some(more) = at.attempt(|at| {
+        at.need(p!("[,] ([and] then [run]|and run|followed by)")).and_then(|()| commands(at, verb))
+    }) {
+        found.extend(more);
+    }
+    let is_choice =
+        p!("or").occurs_in(at.since(from)) || { *at }.aside().is_some_and(|inside| inside.sees(p!("or")));
+    // A checklist often ends with the commit itself.
+    found.retain(|command| {
+        !command.starts_with('*') && (!command.starts_with("git ") || command.starts_with("git diff"))
+    });
+    (!is_choice && !found.is_empty()).then_some(found)
+}
+
+/// Moves past "locally", "to regenerate the client" and the like.
+fn skip_purpose(at: &mut Cursor) {
+    let manner = p!(
+        "{locally|automatically|first|once|again|successfully|(from|in|at) the [repo|repository|project|workspace] root}"
+    );
+    at.eat(manner);
+    at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("<condition>|optional|for"))));
+    at.eat(manner);
+    if at.sees(p!("to|and (fix|resolve|address|ensure|make sure|confirm)")) {
+        at.skip_until(p!("<condition>|prior"));
+    }
+}
+
+fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
+    let from = at.position();
+    for _ in 0..2 {
+        at.attempt(|at| {
+            at.eat(p!("[,|and]"));
+            trigger(at, scene, when)
+        });
+    }
+    at.position() > from
+}
+
+fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
+    if at.eat(p!("pre_commit (checklist|check*|requirement*)")) {
+        when.before.push(Moment::Commit);
+    } else if at.eat(p!("(before|prior to) [you]")) {
+        match at.attempt(moments) {
+            Some(before) => when.before = before,
+            None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
+        }
+    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)"))
+    {
+        when.before.push(Moment::Finish);
+    } else if at
+        .eat(p!("(after|if|when|whenever|(every|any) time|once) [you|youve|you have] [finish|finished]"))
+    {
+        when.changed = at.attempt(|at| changing(at, scene)).or_else(|| {
+            let changed = paths(at, scene, Sense::Doubtful)?.globs;
+            at.eat(p!("change*|(is|are|gets) <edited>")).then_some(changed)
+        })?;
+    } else {
+        // "Any change to `a` must also update `b`"
+        let is_noun = at.sees(p!("changes to"))
+            || at.eat(p!("[with|for|on] (any|every|each|all) [commit that|pr that]"));
+        (is_noun && at.sees(p!("[code] <changes>|touches|modifies"))).then_some(())?;
+        when.changed = at.attempt(|at| changing(at, scene))?;
+    }
+    Some(())
+}
+
+fn moments(at: &mut Cursor) -> Option<Vec<Moment>> {
+    let found = at.list(|at| {
+        at.eat(p!("<the>"));
+        at.choose(MOMENTS).copied()
+    })?;
+    (at.at_pause() || at.sees(p!("<condition>|<imperative>|<reason>|to|and"))).then_some(found)
+}
+
+/// "editing `api/`", "any code changes": the globs, or none for any change at all.
+fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    let in_files = |at: &mut Cursor| {
+        paths(at, scene, Sense::Unsure).filter(|found| found.except.is_empty()).map(|found| found.globs)
+    };
+    let by_verb = |at: &mut Cursor| {
+        at.list(|at| at.need(p!("<edit>|<edited>|changes|touches|modifies|add~|remove~|work~ (on|in)")))?;
+        let is_code = at.sees(p!("<the> [source] code")) && !at.sees(p!("<the> [source] code <in>"));
+        in_files(at).map(|globs| if is_code { vec![floating(SOURCE_FILES, scene.context)] } else { globs })
+    };
+    let by_noun = |at: &mut Cursor| {
+        at.eat(p!("[make~|made] <the>"));
+        let kinds = at
+            .choose(&[
+                (p!("code|source"), SOURCE_FILES),
+                (p!("(ts|typescript) [code]"), "*.{ts,tsx}"),
+                (p!("python [code]"), "*.py"),
+                (p!("rust [code]"), "*.rs"),
+                (p!("go [code]"), "*.go"),
+            ])
+            .copied();
+        at.need(p!("<changes>"))?;
+        at.attempt(|at| at.need(p!("to|<in>")).and_then(|()| in_files(at)))
+            .or_else(|| Some(kinds.map(|glob| floating(glob, scene.context)).into_iter().collect()))
+    };
+    let found = at.attempt(by_verb).or_else(|| at.attempt(by_noun))?;
+    let ends = at.at_pause()
+        || at.sees(p!(
+            "<imperative>|<condition>|<reason>|to|and|must|should|require*|need*|also|regenerate|re_run"
+        ));
+    ends.then(|| found.into_iter().filter(|glob| glob != "**").collect())
+}

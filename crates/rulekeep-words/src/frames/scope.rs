@@ -1,0 +1,57 @@
+//! Where the work must stay.
+
+use super::{Meaning, bans};
+use crate::Origin;
+use crate::grammar::Scene;
+use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::paths::{Paths, Sense, exception, paths};
+use crate::grammar::tail::tail;
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+
+/// "Stay inside `app/`", "Only edit `src/`", "Limit your changes to the docs"
+pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.eat(p!("<agent> (may|can|should|must)|youre allowed to|you are allowed to"));
+    let has_only = at.eat(p!(
+        "stay (in|inside|within)|stick to|only (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
+         |(keep|limit|restrict|confine|scope) {your|all|the|any} (<changes>|work|yourself) [limited|confined|scoped] (to|<in>)
+         |<the> <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"
+    ));
+    if !has_only {
+        (at.eat(p!("<edit>")) && p!("only|nothing else").occurs_in(at.ahead())).then_some(())?;
+    }
+    at.eat(p!("{:}"));
+    let inside =
+        paths(at, scene, Sense::Unsure).filter(|inside| inside.except.is_empty() && !inside.existing)?;
+    (at.eat(p!("only|[,] [and] nothing else")) || has_only).then_some(())?;
+    if inside.is_everything(scene) {
+        return None;
+    }
+    let outside = Paths { except: inside.globs, ..Paths::everything(scene) };
+    Some(bans(vec![Deed::files(CHANGE, outside)].into(), tail(at, scene), false))
+}
+
+/// "Read-only please", "this is a read-only task", "change nothing"
+pub fn read_only(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let is_first = at.position() == 0;
+    at.need(p!(
+        "(stay|remain|work) read_only|this (task|session|review|one) is read_only|this is a read_only (task|session|review)
+         |(change|edit|touch|modify) nothing|make no [code|file] <changes>"
+    ))
+    .or_else(|| at.need(p!("read_only (please|for now|mode please)|review only")).filter(|()| is_first))?;
+    at.eat(p!("else"));
+    let except = exception(at, scene).unwrap_or_default();
+    Some(bans(
+        vec![Deed::files(CHANGE, Paths { except, ..Paths::everything(scene) })].into(),
+        tail(at, scene),
+        false,
+    ))
+}
+
+/// "Fix the typo in every file except the ones in `migrations/`"
+pub fn all_except(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    (scene.context.origin != Origin::File).then_some(())?;
+    at.need(p!("everywhere|anywhere|everything|anything|(every|all [the]|any) (file*|folder*|directory*|module*)|the (whole|entire) (repo|codebase|project)"))?;
+    let spared = Paths::of(exception(at, scene)?);
+    Some(bans(vec![Deed::files(CHANGE, spared)].into(), tail(at, scene), false))
+}

@@ -1,0 +1,115 @@
+//! Rules that start with their subject: "`vendor/` is off limits", "Force pushes need my approval".
+
+use rulekeep_core::check::OpName;
+
+use super::{Meaning, Why, bans};
+use crate::grammar::Scene;
+use crate::grammar::deeds::{CHANGE, Deed, Joined, deeds};
+use crate::grammar::paths::{Paths, Sense, groups};
+use crate::grammar::tail::tail;
+use crate::text::cursor::Cursor;
+use crate::text::phrase::{Phrase, p};
+
+static PARTICIPLES: &[(&Phrase, &[OpName])] = &[
+    (p!("<edited>"), CHANGE),
+    (p!("deleted|removed|renamed|moved"), &[OpName::Delete]),
+    (p!("read|opened|viewed"), &[OpName::Read]),
+];
+
+/// "Existing migrations must not be changed", "`legacy/` | frozen"
+pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let cue = p!(
+        "off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|hands_off|no_go|append_only|not|never|mustnt|shouldnt"
+    );
+    cue.occurs_in(at.ahead()).then_some(())?;
+    let from = *at;
+    let subject = groups(at, scene, Sense::Doubtful)
+        .filter(|found| !found.iter().any(|paths| paths.is_everything(scene) && paths.except.is_empty()));
+    let Some(subject) = subject else { return unknown_subject(at, from) };
+    at.aside();
+    let by_hand = p!("manually|directly|hand_edited").occurs_in(at.ahead());
+    let ops = at.attempt(state).or_else(|| at.attempt(passive)).or_else(|| {
+        // "`api.ts` is generated and must not be edited"
+        at.need(p!("is|are"))?;
+        at.skip_until(p!("and|so"));
+        at.need(p!("[,] (and|so) [it|they]"))?;
+        passive(at)
+    });
+    let Some(ops) = ops else { return unknown_subject(at, from) };
+    let deed = |paths: Paths| Deed::files(&ops, Paths { generated: paths.generated || by_hand, ..paths });
+    Some(bans(subject.into_iter().map(deed).collect::<Vec<_>>().into(), tail(at, scene), false))
+}
+
+/// "Nothing under `vendor/` may be changed"
+pub fn of_nothing(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("(nothing|no file*) <in>"))?;
+    let subject = groups(at, scene, Sense::Doubtful)?;
+    at.need(p!("(may|should|must|can|is to) [ever] (be <edited>|change)"))?;
+    Some(bans(
+        subject.into_iter().map(|paths| Deed::files(CHANGE, paths)).collect::<Vec<_>>().into(),
+        tail(at, scene),
+        false,
+    ))
+}
+
+fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
+    at.need(p!("(is|are|stay*|remain*|(must|should) (stay|remain|be|be left|be treated as)|-|:) {strictly|now|all|both|completely|also|considered}"))?;
+    at.choose(&[
+        (p!("off_limits|frozen|read_only|untouchable|untouched|hands_off|a no_go [zone]|not to be <edited>"), CHANGE),
+        (p!("immutable|append_only"), &[OpName::Modify, OpName::Delete]),
+    ])
+    .map(|ops| ops.to_vec())
+    .filter(|_| at.at_pause() || at.sees(p!("<reason>|<condition>|<consent>|<everywhere>|<for-now>|and|for")))
+}
+
+fn passive(at: &mut Cursor) -> Option<Vec<OpName>> {
+    if at.eat(p!("(is|are) never (hand_edited|<edited> (by hand|manually))")) {
+        return Some(CHANGE.to_vec());
+    }
+    at.need(p!("(must|should|may|shall) <really> (not|never)|mustnt|shouldnt|(is|are) (not|never) to"))?;
+    if at.eat(p!("change")) {
+        return at.at_pause().then(|| CHANGE.to_vec());
+    }
+    at.need(p!("[ever] be [manually|directly]"))?;
+    let mut ops = at.list(|at| at.choose(PARTICIPLES).copied())?.concat();
+    ops.dedup();
+    at.eat(p!("by <agent>"));
+    Some(ops)
+}
+
+/// "Secrets must never be logged" is a prohibition all the same.
+fn unknown_subject<'a>(at: &mut Cursor<'a>, from: Cursor<'a>) -> Option<Vec<Meaning>> {
+    *at = from;
+    let modal = p!("(must|shall) <really> (not|never)|mustnt|should never|(is|are) [strictly] off_limits");
+    let subject = at.skip_until(modal);
+    let is_reported = p!("<condition>|says|said|why|whether|that|think").occurs_in(subject);
+    (!subject.is_empty() && !is_reported && at.eat(modal))
+        .then(|| vec![Meaning::Unchecked(Why::NotUnderstood)])
+}
+
+/// "Changes to the CI workflows need my approval", "`git push -f` is forbidden"
+pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let forbidden = p!(
+        "(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed|permitted))"
+    );
+    let needs_approval = p!(
+        "<really> ((need*|require*) <approval>|(must|has to|have to) be (approved|confirmed) [by <user>]) [first]"
+    );
+    let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
+    (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|need*|require*|approved|confirmed")
+        .occurs_in(clause))
+    .then_some(())?;
+    (forbidden.occurs_in(clause) || needs_approval.occurs_in(clause)).then_some(())?;
+    let mut subject = *at;
+    let found = deeds(&mut subject, scene, Joined::Freely);
+    let ask = subject.sees(needs_approval);
+    if subject.eat(forbidden) || subject.eat(needs_approval) {
+        *at = subject;
+        return Some(bans(found, tail(at, scene), ask));
+    }
+    let words = at.skip_until(p!("is|are|need*|require*|must"));
+    let is_rule = !words.is_empty()
+        && (at.eat(forbidden) || at.eat(needs_approval))
+        && scene.context.origin != crate::Origin::Chat;
+    is_rule.then(|| vec![Meaning::Unchecked(Why::NotUnderstood)])
+}

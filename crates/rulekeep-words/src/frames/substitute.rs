@@ -1,0 +1,64 @@
+//! One command in place of another: "Use `pnpm`, not `npm`".
+
+use super::{Meaning, bans};
+use crate::grammar::Scene;
+use crate::grammar::commands::{Verb, command, commands, rivals};
+use crate::grammar::deeds::{Deed, Run};
+use crate::grammar::tail::{Tail, tail};
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+
+/// "Run tests through `./run-tests`, never with bare `pytest`", "Always use pnpm"
+pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let from = *at;
+    at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)] {always|only}"));
+    let has_verb = at.eat(p!("use*|run|install [packages|dependencies] (with|using)"));
+    if has_verb && !at.sees(p!("only")) {
+        at.attempt(|at| {
+            let object = at.skip_until(p!("through|via|with|using"));
+            (object.len() <= 3 && at.eat(p!("through|via|with|using"))).then_some(())?;
+            command(&mut { *at }, Verb::Use)
+        });
+    }
+    at.eat(p!("only"));
+    let instead = commands(at, Verb::Use)?;
+    at.eat(p!("{only|exclusively|<everywhere>}"));
+    let exclusive = has_verb && p!("always|only|exclusively|must").occurs_in(at.since(from));
+    at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("not|never|no|<condition>"))));
+    let purpose =
+        at.sees(p!("for|to|as")).then(|| at.skip_until(p!("not|never|instead|rather|and (not|never)")));
+    if purpose.is_some_and(|purpose| p!("<condition>").occurs_in(purpose)) {
+        return None;
+    }
+    let contrast = |at: &mut Cursor| {
+        at.need(p!("[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via]"))?;
+        commands(at, Verb::Use)
+    };
+    let in_aside = |at: &mut Cursor| {
+        let mut inside = at.aside()?;
+        contrast(&mut inside).filter(|_| tail(&mut inside, scene).is_some())
+    };
+    let (banned, tail) = match (at.attempt(contrast).or_else(|| at.attempt(in_aside)), instead.as_slice()) {
+        // The contrast says that it is a rule; a purpose that follows only says what the tool is for.
+        (Some(banned), _) if at.sees(p!("for (all|any|every|everything)")) => (banned, Some(Tail::default())),
+        (Some(banned), _) => (banned, tail(at, scene)),
+        (None, [only]) if exclusive && !p!("not|never").occurs_in(at.ahead()) => {
+            (rivals(only)?.iter().map(|rival| (*rival).to_owned()).collect(), tail(at, scene))
+        }
+        (None, _) => return None,
+    };
+    Some(bans(vec![Deed::Run(Run { commands: banned, instead, ..Run::default() })].into(), tail, false))
+}
+
+/// "Instead of `npm`, use `pnpm`"
+pub fn instead_of(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("(instead of|rather than) [use~|run~]"))?;
+    let banned = commands(at, Verb::Use)?;
+    at.need(p!("[,] [always] (use|run)"))?;
+    let instead = commands(at, Verb::Use)?;
+    Some(bans(
+        vec![Deed::Run(Run { commands: banned, instead, ..Run::default() })].into(),
+        tail(at, scene),
+        false,
+    ))
+}

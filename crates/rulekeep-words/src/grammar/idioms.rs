@@ -1,0 +1,113 @@
+//! Things that people say in words and that stand for commands or tools. One line each.
+
+use crate::text::phrase::{Phrase, p};
+
+/// What an idiom stands for.
+pub enum Means {
+    Commands(&'static [&'static str]),
+    Tools(&'static [&'static str]),
+    NewDependencies,
+    Network,
+}
+
+use Means::{Commands, Network, NewDependencies, Tools};
+
+const TEST_RUNNERS: &[&str] = &[
+    "pytest",
+    "npm test",
+    "pnpm test",
+    "yarn test",
+    "bun test",
+    "jest",
+    "vitest",
+    "cargo test",
+    "cargo nextest",
+    "go test",
+    "make test",
+    "mvn test",
+    "gradle test",
+    "gradlew test",
+    "dotnet test",
+    "rspec",
+];
+
+/// Verb phrases, and the same as nouns: "never force-push", "no force pushes".
+pub static IDIOMS: &[(&Phrase, Means)] = &[
+    (p!("[do~ [a]] [git] force_push~* [anything]|push~ with force"), Commands(&["git push --force"])),
+    (
+        p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|them|[the|your|any] (changes|code|commits|work|branch)]
+            [to [the] (remote [repository]|origin|github|upstream)]"),
+        Commands(&["git push"]),
+    ),
+    (
+        p!("[git] (commit~*|auto_commit~) [anything|it|this|that|them|[the|your|any] (changes|code|work)] [to git]
+            |(make~|create~) <the> [new] [git] commit*"),
+        Commands(&["git commit"]),
+    ),
+    (p!("amend~* [<the> [existing|previous|last] commit*]"), Commands(&["git commit --amend"])),
+    (p!("rebase~*"), Commands(&["git rebase"])),
+    (p!("stash~* [anything|[the|my|your] changes]"), Commands(&["git stash"])),
+    (p!("stage~ (anything|[the|your|any] (changes|files))"), Commands(&["git add"])),
+    (p!("[do~ [a]] hard_reset~*"), Commands(&["git reset --hard"])),
+    (p!("merge~ <the> [own] (pr*|pull_request*)"), Commands(&["gh pr merge"])),
+    (p!("merge~ [anything|it]"), Commands(&["git merge", "gh pr merge"])),
+    (p!("(open~|create~|submit~|raise~|file~) <the> [new] (pr*|pull_request*)"), Commands(&["gh pr create"])),
+    (p!("(open~|create~|file~) <the> [new] [github] issue*"), Commands(&["gh issue create"])),
+    (
+        p!("(create~|make~) <the> [new] [git] branch*|new branch*"),
+        Commands(&["git checkout -b", "git switch -c"]),
+    ),
+    (
+        p!("(create~ or switch~|switch~ or create~) <the> branch*"),
+        Commands(&["git checkout -b", "git switch"]),
+    ),
+    (p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] history"), Commands(&["git push --force"])),
+    (
+        p!("(add~|include~|append~) <the> co-authored-by [line*|trailer*] [(to|in) <the> commit* [message*]]"),
+        Commands(&["git commit -m '*Co-Authored-By*'", "git commit -m '*Co-authored-by*'"]),
+    ),
+    (p!("(switch~|change~) <the> branch*"), Commands(&["git switch"])),
+    (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
+    (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),
+    (
+        p!("rewrite~ <the> [git|commit] history|history rewrite*~"),
+        Commands(&["git rebase", "git commit --amend", "git push --force", "git filter-branch", "git filter-repo"]),
+    ),
+    (
+        p!("(skip~|bypass~|disable~|circumvent~) <the> {git|commit|pre_commit|pre_push|husky} hook*"),
+        Commands(&["git --no-verify"]),
+    ),
+    (
+        p!("[use~|run~|perform~] <the> destructive git (command*|operation*|action*)"),
+        Commands(&["git reset --hard", "git clean -f", "git push --force", "git checkout .", "git restore .", "git branch -D"]),
+    ),
+    (
+        p!("publish~ [anything|<the> (package*|crate*)] [to (npm|pypi|crates.io)]"),
+        Commands(&["npm publish", "pnpm publish", "yarn publish", "cargo publish", "uv publish", "twine upload"]),
+    ),
+    (p!("run~ <the> (tests|test suite)"), Commands(TEST_RUNNERS)),
+    (
+        p!("(run~|start~|launch~) <the> (dev|development) server*"),
+        Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
+    ),
+    (
+        p!("(run~|apply~) <the> [database|db] migration*"),
+        Commands(&["* manage.py migrate", "manage.py migrate", "alembic upgrade", "prisma migrate dev", "prisma migrate deploy", "rails db:migrate"]),
+    ),
+    (
+        p!("(add~|install~|introduce~|pull~ in|bring~ in) <the>
+              {new|additional|extra|more|other|external|third_party|npm|python|runtime|production}
+              {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*|service*)}
+            |install~ anything [new]|(change~|modify~|touch~) <the> (dependencies|deps)
+            |(new|additional|extra) {external|third_party|npm|runtime|production} (dependency*|dep*|package*|library*|crate*)
+            |dependency (change*|addition*)"),
+        NewDependencies,
+    ),
+    (
+        p!("(access~|use~|touch~|reach~|hit~|connect~ to) the (network|internet)|go~ online|(network|internet) access
+            |[make~] [any] [external|outbound] network (call*|request*)"),
+        Network,
+    ),
+    (p!("(search~|browse~) the (web|internet)|[use~|do~] <the> web_search~* [tool]"), Tools(&["WebSearch"])),
+    (p!("[use~|spawn~|launch~|start~|create~|delegate~ to] <the> sub_agent*"), Tools(&["Agent"])),
+];

@@ -1,0 +1,33 @@
+//! The parts of a sentence: what is done ([`deeds`]), to which [`paths`] or with which [`commands`],
+//! and what may follow ([`tail`]). Each reader returns `None` unless it is sure.
+
+pub mod commands;
+pub mod concepts;
+pub mod content;
+pub mod deeds;
+pub mod idioms;
+pub mod lexicon;
+pub mod literals;
+pub mod paths;
+pub mod tail;
+
+use crate::Context;
+
+/// What a clause is read against.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub context: &'a Context<'a>,
+    /// Finds what "it" and "these files" refer to.
+    pub topic: &'a dyn Fn() -> Option<paths::Paths>,
+    /// Finds the files that the task itself names, which "anything else" leaves out.
+    pub assigned: &'a dyn Fn() -> Option<Vec<String>>,
+    /// A heading above it is about tests.
+    pub about_tests: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// For words with nothing around them.
+    pub fn bare(context: &'a Context<'a>) -> Self {
+        Self { context, topic: &|| None, assigned: &|| None, about_tests: false }
+    }
+}

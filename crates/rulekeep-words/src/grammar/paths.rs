@@ -1,0 +1,347 @@
+//! Noun phrases that name files: "anything under `db/`", "the migrations folder", "existing tests".
+
+use serde::{Deserialize, Serialize};
+
+use super::Scene;
+use super::concepts::concept;
+use super::content::SOURCE_FILES;
+use super::literals::{anchored, escape, extension, floating, globs_of, is_lockfile, literal};
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+use crate::text::token::{Kind, Token};
+
+/// A set of files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Paths {
+    pub globs: Vec<String>,
+    pub except: Vec<String>,
+    /// Only those that are already there.
+    pub existing: bool,
+    /// A program writes them, and may go on doing so.
+    pub generated: bool,
+}
+
+impl Paths {
+    pub fn of(globs: Vec<String>) -> Self {
+        let is_output = |part: &str| {
+            p!("dist|build|out|target|node_modules|gen|.next|.nuxt|coverage|.venv|__snapshots__").has(part)
+                || ["generated", ".gen.", ".pb.", "_pb2", ".snap", "*.lock"]
+                    .iter()
+                    .any(|mark| part.contains(mark))
+                || is_lockfile(part)
+        };
+        let generated = globs.iter().all(|glob| glob.split('/').any(is_output));
+        Self { globs, generated, ..Self::default() }
+    }
+
+    /// All the files that the text speaks for.
+    pub fn everything(scene: Scene) -> Self {
+        Self::of(vec![format!("{}**", escape(scene.context.folder))])
+    }
+
+    /// Whether it is the whole repository, or the whole folder that the text speaks for.
+    pub fn is_everything(&self, scene: Scene) -> bool {
+        self.globs == Self::everything(scene).globs
+    }
+
+    fn union(parts: Vec<Self>) -> Self {
+        let mut all = Self { existing: true, generated: true, ..Self::default() };
+        for part in parts {
+            all.globs
+                .extend(part.globs.into_iter().filter(|glob| !all.globs.contains(glob)).collect::<Vec<_>>());
+            all.except.extend(part.except);
+            all.existing &= part.existing;
+            all.generated &= part.generated;
+        }
+        all
+    }
+}
+
+/// How surely the words around a noun phrase say that it names files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sense {
+    /// "Keep out of billing": any folder or file of that name.
+    Place,
+    /// "Don't change the output" is not about `output/`: only a name that always means a folder.
+    Unsure,
+    /// "The frontend is frozen" may be a bug report: no bare name at all.
+    Doubtful,
+}
+
+/// Reads a list of paths with its exceptions, keeping apart those that differ in kind.
+pub fn groups(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Vec<Paths>> {
+    let mut groups = Vec::<Vec<Paths>>::new();
+    // In "don't touch `a`, `b` is fine" the second one starts a new clause.
+    let object = |at: &mut Cursor| {
+        let may_start_clause = sense != Sense::Doubtful && at.follows_word(p!(",|and"));
+        item(at, scene, sense)
+            .filter(|_| !(may_start_clause && at.sees(p!("is|are|has|have|was|will|can|gets|needs"))))
+    };
+    for item in at.list(object)? {
+        let is_alike = |other: &Paths| (other.existing, other.generated) == (item.existing, item.generated);
+        match groups.iter_mut().find(|group| group.iter().all(is_alike)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    let except = exception(at, scene).unwrap_or_default();
+    let with_exceptions = |mut paths: Paths| {
+        paths.except.extend(except.iter().cloned());
+        paths
+    };
+    Some(groups.into_iter().map(Paths::union).map(with_exceptions).collect())
+}
+
+/// Reads a list of paths, one set for each item.
+pub fn each(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Vec<Paths>> {
+    at.list(|at| item(at, scene, sense))
+}
+
+/// Reads a list of paths as one set.
+pub fn paths(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
+    let mut paths = Paths::union(each(at, scene, sense)?);
+    paths.except.extend(exception(at, scene).unwrap_or_default());
+    Some(paths)
+}
+
+/// Reads "except `a` and `b`", with or without brackets.
+pub fn exception(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    let read = |at: &mut Cursor| {
+        at.need(p!("[,] (except [for]|other than|apart from|besides|excluding|outside [of]|with the exception of)|but"))?;
+        at.eat(p!("in|under"));
+        let listed = Paths::union(each(at, scene, Sense::Place)?);
+        (!at.sees(p!("is|are|can|may"))).then_some(listed.globs)
+    };
+    at.attempt(read).or_else(|| at.attempt(|at| read(&mut at.aside()?)))
+}
+
+fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
+    if at.follows_word(p!("or|and|nor")) {
+        at.eat(p!("to|<in>"));
+    }
+    // "The file" is one that was mentioned, and "generated files" are not all files.
+    let is_particular = at.sees(p!("(the|my|our|your|a|an) {existing|new|other} (file*|ones|contents)"));
+    at.eat(p!("<the>"));
+    let from = *at;
+    let existing = at.eat(p!(
+        "[already] (existing|old|past|previous|applied|committed|merged|shipped|released|deployed|historical)
+         |already-applied|already-merged|already-committed|pre-existing"
+    ));
+    let mut paths = at
+        .attempt(|at| glossed(at, scene))
+        .or_else(|| at.attempt(|at| head(at, scene, sense)))
+        .or_else(|| {
+        at.need(p!("generated|auto_generated|vendored|compiled|built|real|actual|local|root"))?;
+        head(at, scene, sense)
+    })?;
+    paths = at.attempt(|at| narrowed(at, scene, &paths, at.since(from))).unwrap_or(paths);
+    if paths.is_everything(scene) && paths.except.is_empty() {
+        let words = at.since(from);
+        if p!("other|else").occurs_in(words) && exception(&mut { *at }, scene).is_none() {
+            paths.except = (scene.assigned)()?;
+        } else if !p!("this").occurs_in(words)
+            && (is_particular || (words.len() > 1 && !from.sees(p!("existing|other|anything"))))
+        {
+            return None;
+        }
+    }
+    paths.generated |= from.sees(p!("generated|auto_generated|compiled|built|lock_file*"));
+    paths.existing |= existing
+        || at.eat(p!(
+            "(that|which) (has|have|is|are|was|were) [already] [been] (applied|merged|committed|shipped|deployed|run)
+             |(that|which) already exist*|(once|after) [its|theyre|it is|they are] (applied|merged|committed|shipped)"
+        ));
+    Some(paths)
+}
+
+fn head(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
+    const HEADS: &[fn(&mut Cursor, Scene) -> Option<Paths>] =
+        &[announced, named_folder, kind_of_file, described, pronoun, general];
+    HEADS
+        .iter()
+        .find_map(|read| at.attempt(|at| read(at, scene)))
+        .or_else(|| at.attempt(|at| bare_name(at, scene, sense)))
+}
+
+/// "generated bindings (`a`, `b`)": the aside says which files are meant.
+fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
+    let is_files = p!(
+        "file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*|migrations|workflows|schema*"
+    );
+    let last =
+        words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
+    (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
+    let listed = |at: &mut Cursor| {
+        let listed = Paths::union(at.list(|at| spelled(at, scene))?);
+        at.eat(p!("[,] etc"));
+        Some(listed)
+    };
+    if at.eat(p!("like|such as")) {
+        return listed(at);
+    }
+    let mut inside = at.aside()?;
+    inside.eat(p!("e.g. [,]|i.e. [,]|like|such as|<in>"));
+    listed(&mut inside).filter(|_| inside.at_end())
+}
+
+fn kind_of_file(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    concept(at, scene.context).map(Paths::of)
+}
+
+/// "anything", "files", "the code"
+fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    if at.sees(p!("[source] code")) && !at.sees(p!("[source] code <in>")) {
+        // In "fix the tests, don't change the code" the tests are not code.
+        let is_clear = !at.is_near(p!("test*"));
+        return (is_clear && at.eat(p!("[source] code [file*]")))
+            .then(|| Paths::of(vec![floating(SOURCE_FILES, scene.context)]));
+    }
+    at.need(p!(
+        "[other] (anything|everything|ones|file*|contents|[source] code) [else]|repo|repository|codebase"
+    ))?;
+    Some(Paths::everything(scene))
+}
+
+/// "the following files: `a`, `b`"
+fn announced(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    at.need(p!("[these|those|following] {generated|protected|file*|folder*|directory*|path*|and|or} {:}"))?;
+    spelled(at, scene)
+}
+
+/// "`dist/`", "the `.env` files"
+fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    let mut globs = at.take(|token| literal(token, scene.context))?;
+    // "`.ungram` files" are those with that ending.
+    if let [name] = globs.as_mut_slice()
+        && name.starts_with('.')
+        && !name.starts_with(".env")
+        && !name.contains('/')
+        && at.sees(p!("file*"))
+    {
+        name.insert(0, '*');
+    }
+    at.eat(p!("folder*|directory*|dir*|file*|package|module|crate|tree|submodule"));
+    let mut except = Vec::new();
+    // `.env` stands for its variants too, but not for the template that is there to be read.
+    if let [glob] = globs.as_slice()
+        && let Some(folder) = glob.trim_end_matches(['*', '.']).strip_suffix(".env")
+        && (folder.is_empty() || folder.ends_with("**/"))
+    {
+        except.push(format!("{folder}.env.{{example,sample,template}}"));
+        globs = vec![format!("{folder}.env"), format!("{folder}.env.*")];
+    }
+    Some(Paths { except, ..Paths::of(globs) })
+}
+
+/// "the migrations folder", "this directory"
+fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    if !scene.context.folder.is_empty() && at.eat(p!("this (folder|directory|package)")) {
+        return (scene.topic)().or_else(|| Some(Paths::everything(scene)));
+    }
+    let name = at.take(plain_name)?;
+    let is_folder = at.eat(p!("folder*|directory*|dir*"));
+    let is_file = !is_folder && at.eat(p!("file*"));
+    (is_folder || is_file || at.eat(p!("package|module|crate|app|service"))).then_some(())?;
+    let mut found = namesakes(name, scene);
+    found.retain(|real| if real.ends_with('/') { !is_file } else { !is_folder });
+    match found.as_slice() {
+        [] if is_folder
+            && !p!("root|home|parent|current|working|project|repo|same|wrong|output|source").has(name) =>
+        {
+            Some(Paths::of(vec![anchored(&format!("{name}/"), scene.context)]))
+        }
+        [] | [_, _, ..] if !is_folder => None,
+        [] => None,
+        found => Some(Paths::of(globs_of(found, scene.context))),
+    }
+}
+
+/// "the frontend", where the repository has one.
+fn bare_name(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
+    let name = at.take(plain_name)?;
+    let always_a_folder = p!(
+        "src|vendor|dist|frontend|backend|scripts|infra|terraform|examples|assets|templates|legacy|third_party|locales
+         |translations|protos|benchmarks"
+    );
+    let seldom_a_folder =
+        p!("api|interface|data|database|db|production|prod|main|master|git|secrets|types|state|logic");
+    let is_place = always_a_folder.has(name) || (sense == Sense::Place && !seldom_a_folder.has(name));
+    if !is_place || sense == Sense::Doubtful {
+        return None;
+    }
+    at.eat(p!("code"));
+    let (folders, files): (Vec<_>, Vec<_>) =
+        namesakes(name, scene).into_iter().partition(|real| real.ends_with('/'));
+    let found = if folders.is_empty() && files.len() == 1 { files } else { folders };
+    (!found.is_empty()).then(|| Paths::of(globs_of(&found, scene.context)))
+}
+
+/// "anything ending in `.pem`", "SQL files"
+fn described(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    if at.eat(p!("(anything|file*) ([that] (end~*) (in|with)|with [the] (extension|suffix))")) {
+        return at.list(|at| at.take(|token| extension(token, scene.context))).map(Paths::of);
+    }
+    if at.eat(p!("(anything|file*) (matching|named|called|like|such as)")) {
+        return at.list(|at| spelled(at, scene)).map(Paths::union);
+    }
+    let endings = at
+        .choose(&[
+            (p!("sql"), "sql"),
+            (p!("json"), "json"),
+            (p!("css"), "css"),
+            (p!("python"), "py"),
+            (p!("yaml|yml"), "{yaml,yml}"),
+            (p!("proto|protobuf"), "proto"),
+            (p!("terraform"), "tf"),
+        ])
+        .copied()?;
+    at.need(p!("file*"))?;
+    Some(Paths::of(vec![floating(&format!("*.{endings}"), scene.context)]))
+}
+
+fn pronoun(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    at.need(p!("it|them|there|(this|that|these|those) [generated] [file*|folder*|directory*]"))?;
+    (scene.topic)()
+}
+
+/// Reads the "in `src/`" of "files in `src/`" and "the migrations under `db/migrate/`".
+fn narrowed(at: &mut Cursor, scene: Scene, outer: &Paths, name: &[Token]) -> Option<Paths> {
+    at.need(p!("[that (is|are|live*)|located] (<in>|of|at)"))?;
+    let place =
+        Paths::union(at.list(|at| at.need(p!("<the>")).and_then(|()| head(at, scene, Sense::Place)))?);
+    let is_all =
+        outer.is_everything(scene) || outer.generated || p!("generated|auto_generated").occurs_in(name);
+    let is_called_so = |folder: &str| {
+        name.iter().any(|word| word.text.get(..4).is_some_and(|stem| folder.contains(&stem.to_lowercase())))
+    };
+    let mut globs = Vec::new();
+    for glob in &place.globs {
+        match glob.strip_suffix("**") {
+            _ if is_all || is_called_so(glob) => globs.push(glob.clone()),
+            Some(folder) => globs.extend(outer.globs.iter().filter_map(|own| match own.contains('/') {
+                true => own.starts_with(folder).then(|| own.clone()),
+                false => Some(format!("{folder}**/{own}")),
+            })),
+            None => return None,
+        }
+    }
+    (!globs.is_empty()).then_some(Paths { globs, generated: outer.generated || place.generated, ..place })
+}
+
+fn plain_name<'a>(token: &Token<'a>) -> Option<&'a str> {
+    let is_name = token.text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let is_grammar =
+        p!("this|that|these|those|other|another|same|new|whole|entire|one|which|following|and|or|in|to");
+    (is_name && token.kind != Kind::Mark && token.text.len() > 1 && !is_grammar.has(token.text))
+        .then_some(token.text)
+}
+
+fn namesakes<'a>(name: &str, scene: Scene<'a>) -> Vec<&'a str> {
+    let other_number = name.strip_suffix('s').map_or_else(|| format!("{name}s"), str::to_owned);
+    let named = |name: &str| -> Vec<&'a str> {
+        let is_ours = |real: &&str| real.starts_with(scene.context.folder) && !real.contains("node_modules/");
+        scene.context.tree.namesakes(name).filter(is_ours).collect()
+    };
+    Some(named(name)).filter(|found| !found.is_empty()).unwrap_or_else(|| named(&other_number))
+}

@@ -1,0 +1,85 @@
+//! What may follow a rule. Anything here that is not understood could narrow it, and keeps it from being enforced.
+
+use super::Scene;
+use super::paths::exception;
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+use crate::text::token::Kind;
+
+/// The qualifications of a rule.
+#[derive(Clone, Default)]
+pub struct Tail {
+    /// "unless I say so"
+    pub ask: bool,
+    /// "by hand"
+    pub by_hand: bool,
+    /// "yet"
+    pub for_now: bool,
+    /// "except `a`"
+    pub except: Vec<String>,
+}
+
+/// Reads to the end of the clause. `None` if it has a condition that cannot be checked.
+pub fn tail(at: &mut Cursor, scene: Scene) -> Option<Tail> {
+    let mut tail = Tail::default();
+    while qualifier(at, scene, &mut tail)? {}
+    let ends = at.at_pause() || at.sees(p!("<reason>|and|but|or|then|instead"));
+    if !ends || (at.sees(p!(", (<condition>|in|on|for)")) && !starts_advice(*at)) {
+        return None;
+    }
+    // "…; use it only when you must", "… — except in tests"
+    let mut rest = *at;
+    for _ in 0..at.ahead().len() {
+        let after_pause = rest.follows(",;-(");
+        if after_pause && rest.sees(p!("<consent>")) {
+            tail.ask = true;
+        } else if rest.sees(p!("(it|them|this) only (when|if|for)"))
+            || (after_pause && rest.sees(p!("[but] (unless|except|exception*|until|only (when|if|for))")))
+        {
+            return None;
+        }
+        rest.take(Some);
+    }
+    Some(tail)
+}
+
+/// In "…, if you need one, ask" the condition belongs to the next clause.
+fn starts_advice(mut at: Cursor) -> bool {
+    at.sees(p!(", only (<task>|create|write)"))
+        || at.eat(p!(", (if|when|for)")) && {
+            at.skip_until(p!("just|please"));
+            at.sees(p!("[,] [just|please] <imperative>"))
+        }
+}
+
+/// Reads one qualifier: `Some(false)` if none comes next, `None` if it cannot be checked.
+fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
+    if at.eat(p!("[,] <consent>")) {
+        tail.ask = true;
+        let rest = at.skip_until(p!("<reason>"));
+        // "unless asked or reproducing a bug"
+        let other_way = p!("or").occurs_in(rest) && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|request*|requested|instructed|<approval>)").occurs_in(rest);
+        return (!other_way).then_some(true);
+    }
+    if at.eat(p!("[,] (even|not even) (if|when|though|for|to|in|with|as)|while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on|working on) (this|that|it|so)")) {
+        at.skip_until(p!("<reason>"));
+    } else if at.eat(p!("<by-hand>")) {
+        tail.by_hand = true;
+    } else if at.eat(p!("[,] <for-now>")) {
+        tail.for_now = true;
+    } else if let Some(except) = exception(at, scene) {
+        tail.except.extend(except);
+    } else if let Some(mut inside) = at.attempt(|at| at.aside().filter(|inside| !has_own_rule(*inside))) {
+        tail.ask |= inside.sees(p!("<consent>"));
+        return (inside.eat(p!("<consent>")) || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
+    } else {
+        let for_packages = p!("to (install|manage) (packages|dependencies|anything)|for (installing [packages|dependencies]|package management)");
+        return Some(at.eat(p!("[,] <everywhere>")) || at.eat(for_packages));
+    }
+    Some(true)
+}
+
+/// An aside such as "(never `npm`)" is a clause of its own.
+fn has_own_rule(inside: Cursor) -> bool {
+    inside.peek().is_some_and(|first| first.kind == Kind::Word) && inside.sees(p!("never|dont|do not"))
+}

@@ -1,0 +1,150 @@
+//! Reads a whole text: each sentence, under the headings and lead-ins that complete or limit it.
+
+mod clauses;
+mod neighbours;
+
+use std::collections::HashSet;
+
+use crate::Context;
+use crate::frames::{Meaning, Why, is_label};
+use crate::grammar::Scene;
+use crate::text::cursor::REACH;
+use crate::text::markdown::{Block, Kind, blocks};
+use crate::text::phrase::p;
+use crate::text::token::{Token, render, sentences, tokenize};
+use clauses::{Setting, has_cue};
+use neighbours::Neighbours;
+
+const CROSSES: [char; 3] = ['❌', '🚫', '⛔'];
+
+/// A sentence that says something about rules.
+pub struct Statement {
+    /// Word for word, after the lead-in that it completes.
+    pub text: String,
+    pub line: usize,
+    /// The index of its paragraph or bullet.
+    pub block: usize,
+    pub meanings: Vec<Meaning>,
+}
+
+/// What a block hands down to those under it.
+#[derive(Clone, Default)]
+struct Lead<'a> {
+    /// The words that they may complete, each lead-in followed by a colon.
+    tokens: Vec<Token<'a>>,
+    /// It forbids whatever is listed.
+    forbids: bool,
+    setting: Setting,
+    about_tests: bool,
+}
+
+/// The statements of a text, in order.
+pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
+    let blocks = blocks(text.trim_start_matches('\u{feff}'), context.origin);
+    let tokens: Vec<_> = blocks.iter().map(|block| tokenize(&block.text)).collect();
+    let (mut leads, mut found, top) = (Vec::<Lead>::new(), Vec::new(), Lead::default());
+    for (index, (block, tokens)) in blocks.iter().zip(&tokens).enumerate() {
+        let above = block.parent.and_then(|parent| leads.get(parent)).unwrap_or(&top);
+        let marked = marked_lead(block, above);
+        let lead = marked.as_ref().unwrap_or(above);
+        let sentences: Vec<_> = sentences(tokens).collect();
+        for (number, sentence) in sentences.iter().enumerate().filter(|_| !above.setting.reported) {
+            let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number };
+            if let Some((text, meanings)) = read(block, lead, &around, context) {
+                let line = block.line(sentence.first().map_or(0, |token| token.offset));
+                found.push(Statement { text, line, block: index, meanings });
+            }
+        }
+        let lead = hand_down(block, sentences.last().copied().unwrap_or_default(), above);
+        leads.push(lead);
+    }
+    // A lead-in that its items complete is no rule by itself.
+    let completed: HashSet<_> = found.iter().filter_map(|found| blocks[found.block].parent).collect();
+    found.retain(|found| {
+        let is_open =
+            found.text.ends_with(':') && found.meanings.iter().all(|m| matches!(m, Meaning::Unchecked(_)));
+        !(is_open && completed.contains(&found.block))
+    });
+    found
+}
+
+/// A cross before a bullet says "never", and a tick undoes a heading that does.
+fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
+    let forbids = block.text.starts_with(CROSSES);
+    let is_marked = (forbids && !above.forbids) || (block.text.starts_with('✅') && above.forbids);
+    is_marked.then(|| Lead {
+        tokens: if forbids { tokenize("Never:") } else { Vec::new() },
+        forbids,
+        ..*above
+    })
+}
+
+fn read(
+    block: &Block,
+    lead: &Lead,
+    around: &Neighbours,
+    context: &Context,
+) -> Option<(String, Vec<Meaning>)> {
+    let sentence = around.sentence();
+    let lead_in = if around.number == 0 { lead.tokens.as_slice() } else { &[] };
+    if !(has_cue(sentence) || has_cue(lead_in)) || (block.kind == Kind::Heading && is_label(sentence)) {
+        return None;
+    }
+    let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
+    let scene = Scene { context, topic: &topic, assigned: &assigned, about_tests: lead.about_tests };
+    let whole = [lead_in, sentence].concat();
+    let mut reading = clauses::read(&whole, lead_in.len(), scene, lead.setting);
+    let from = reading.from?;
+    if block.kind == Kind::Command {
+        reading.meanings.retain(|meaning| matches!(meaning, Meaning::RunBefore { .. }));
+    }
+    // Under "Never", a paragraph that makes no sense as an item is an explanation.
+    let is_item = block.kind == Kind::Item && lead.forbids;
+    if (from < lead_in.len() && !is_item)
+        || (is_label(sentence) && !sentence.iter().any(|token| token.is_mark(".")))
+    {
+        reading.meanings.retain(|meaning| *meaning != Meaning::Unchecked(Why::NotUnderstood));
+    }
+    around.refine(&mut reading.meanings);
+    let completes_lead = from < lead_in.len() || (lead.setting.conditional && !lead_in.is_empty());
+    let start = if completes_lead { Some(from_its_start(lead_in, from)) } else { around.antecedent(context) };
+    // Pasted data can run for pages without a full stop.
+    let skipped = if sentence.len() > 4 * REACH { from.saturating_sub(lead_in.len()) } else { 0 };
+    let sentence = &sentence[skipped..sentence.len().min(skipped + 4 * REACH)];
+    let text =
+        start.map_or_else(|| render(sentence), |start| format!("{} {}", render(start), render(sentence)));
+    (!reading.meanings.is_empty()).then_some((text, reading.meanings))
+}
+
+/// The lead-ins from the one that holds the token at `index`, or the last.
+fn from_its_start<'t, 'a>(lead_in: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] {
+    let before = &lead_in[..index.min(lead_in.len().saturating_sub(1))];
+    &lead_in[before.iter().rposition(|token| token.is_mark(":")).map_or(0, |colon| colon + 1)..]
+}
+
+fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
+    let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
+    let is_heading = block.kind == Kind::Heading;
+    let is_open = (is_heading || block.introduces() || words.len() <= 4) && (1..REACH).contains(&words.len());
+    let mut tokens = Vec::new();
+    if is_open {
+        // "Before committing" and then "Run these:" together introduce a list.
+        if !is_heading && !above.forbids && above.tokens.len() + words.len() < REACH {
+            tokens.extend(&above.tokens);
+        }
+        tokens.extend(
+            words.iter().enumerate().map(|(at, token)| Token { spaced: token.spaced || at == 0, ..*token }),
+        );
+        tokens.push(Token::JOIN);
+    }
+    let own = if is_open { clauses::setting_of_lead(words, is_heading) } else { Setting::default() };
+    Lead {
+        forbids: is_open && (is_label(words) || (block.introduces() && p!("<ban>").occurs_in(words))),
+        tokens,
+        setting: Setting {
+            conditional: above.setting.conditional || own.conditional,
+            reported: above.setting.reported || own.reported,
+        },
+        about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
+    }
+}

@@ -1,0 +1,155 @@
+//! What the sentences around a rule add to it: its subject, the command to use instead, an exception.
+
+use crate::Context;
+use crate::frames::{Meaning, Why};
+use crate::grammar::Scene;
+use crate::grammar::commands::{Verb, in_span};
+use crate::grammar::deeds::Deed;
+use crate::grammar::literals::literal;
+use crate::grammar::paths::{Paths, Sense, paths};
+use crate::text::cursor::{Cursor, REACH};
+use crate::text::phrase::p;
+use crate::text::token::{Kind, Token};
+
+/// A sentence in its block.
+pub struct Neighbours<'t, 'a> {
+    pub lead: &'t [Token<'a>],
+    pub sentences: &'t [&'t [Token<'a>]],
+    pub number: usize,
+}
+
+impl<'t, 'a> Neighbours<'t, 'a> {
+    pub fn sentence(&self) -> &'t [Token<'a>] {
+        self.sentences.get(self.number).copied().unwrap_or_default()
+    }
+
+    fn previous(&self) -> &'t [Token<'a>] {
+        let lead = self.lead.split(|token| token.is_mark(":")).rev().nth(1).unwrap_or_default();
+        self.number.checked_sub(1).map_or(lead, |number| self.sentences[number])
+    }
+
+    fn next(&self) -> &'t [Token<'a>] {
+        self.sentences.get(self.number + 1).copied().unwrap_or_default()
+    }
+
+    /// The files that "it" refers to: the subject of this sentence, or else of the one before.
+    pub fn topic(&self, context: &Context) -> Option<Paths> {
+        let scene = Scene::bare(context);
+        let points_back = p!(
+            "[please] <ban>|it|its|they|theyre|this|these|those|generated|auto_generated|leave|keep|treat|hands_off"
+        );
+        let earlier = || {
+            let is_about_file =
+                !context.applies_to.is_empty() && p!("these files").occurs_in(self.sentence());
+            subject(self.previous(), scene)
+                .or_else(|| is_about_file.then(|| Paths::of(context.applies_to.to_vec())))
+        };
+        subject(self.sentence(), scene)
+            .or_else(|| Cursor::new(self.sentence(), 0).sees(points_back).then(earlier)?)
+    }
+
+    /// The files that this sentence or the one before asks to have changed.
+    pub fn assigned(&self, context: &Context) -> Option<Vec<String>> {
+        let named = |sentence: &[Token]| -> Vec<String> {
+            let order = Cursor::new(sentence, 0).sees(p!("{please|just|only} <task>"));
+            let words = sentence
+                .iter()
+                .take(REACH)
+                .take_while(|token| order && !p!("dont|not|never|no|from|like|using|per").has(token.text));
+            words.filter_map(|token| literal(token, context)).flatten().collect()
+        };
+        Some([named(self.previous()), named(self.sentence())].concat()).filter(|globs| !globs.is_empty())
+    }
+
+    /// The sentence before, if this one makes no sense without it, as in "Do not edit it."
+    pub fn antecedent(&self, context: &Context) -> Option<&'t [Token<'a>]> {
+        let scene = Scene::bare(context);
+        let sentence = &self.sentence()[..self.sentence().len().min(REACH)];
+        let refers_back =
+            p!("(<edit>|leave|delete|read) (it|them|this|these|there|<by-hand>|.)").occurs_in(sentence);
+        (refers_back && subject(sentence, scene).is_none() && subject(self.previous(), scene).is_some())
+            .then(|| self.previous())
+    }
+
+    /// Completes the meanings of the sentence with what stands beside them.
+    pub fn refine(&self, meanings: &mut [Meaning]) {
+        let next = Cursor::new(self.next(), 0);
+        let has_exception = next.sees(p!("[the] [only|one|sole] exception*|except|unless"));
+        let is_generated = mentions_generator(self.sentence())
+            || (next.sees(p!("it|its|they|theyre|this|these")) && mentions_generator(self.next()));
+        let advice = if next.sees(p!("[always] use|instead")) || p!("instead").occurs_in(next.ahead()) {
+            self.next()
+        } else {
+            &[]
+        };
+        for meaning in meanings {
+            match meaning {
+                Meaning::Permit { .. } | Meaning::Drop(_) => {}
+                _ if has_exception => *meaning = Meaning::Unchecked(Why::Conditional),
+                Meaning::Ban { deed: Deed::Run(run), .. } if run.instead.is_empty() => {
+                    let earlier = Some(self.previous())
+                        .filter(|earlier| Cursor::new(earlier, 0).sees(p!("[always] (use|run|prefer)")));
+                    let recommended = [self.sentence(), advice, earlier.unwrap_or_default()]
+                        .into_iter()
+                        .flat_map(recommended);
+                    run.instead =
+                        recommended.filter(|command| !run.commands.contains(command)).take(4).collect();
+                }
+                Meaning::Ban { deed, .. } => {
+                    if let Deed::Files { ops, paths } = deed
+                        && is_generated
+                        && paths.except.is_empty()
+                    {
+                        *deed = Deed::files(ops, Paths { generated: true, ..paths.clone() });
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn mentions_generator(tokens: &[Token]) -> bool {
+    p!("generated|auto_generated|regenerate*|regenerated|generator|codegen|(build|compiled) (output|artifact*)")
+        .occurs_in(&tokens[..tokens.len().min(REACH)])
+}
+
+fn subject(sentence: &[Token], scene: Scene) -> Option<Paths> {
+    let sentence = &sentence[..sentence.len().min(REACH)];
+    let mut at = Cursor::new(sentence, 0);
+    // In "`api.py` has a retry loop, don't remove it", "it" is not the file.
+    let found =
+        paths(&mut at, scene, Sense::Doubtful).filter(|found| !found.is_everything(scene)).filter(|_| {
+            let holds_foreign_code = at.sees(p!("contains|holds|has"))
+                && p!("generated|vendored|third_party").occurs_in(at.ahead());
+            at.at_pause() || at.sees(p!("is|are|belongs to|comes from")) || holds_foreign_code
+        });
+    // "Run `make gen` to regenerate `api.ts`; never edit it"
+    let only_mention = || {
+        let mut mentions = sentence.iter().filter_map(|token| literal(token, scene.context));
+        mentions.next().filter(|_| mentions.next().is_none()).map(Paths::of)
+    };
+    let found = found.or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(only_mention)?)?;
+    Some(Paths { generated: found.generated || mentions_generator(sentence), ..found })
+}
+
+/// The commands that a sentence tells the reader to use.
+fn recommended(sentence: &[Token]) -> Vec<String> {
+    let sentence = &sentence[..sentence.len().min(2 * REACH)];
+    let has_instead = p!("instead").occurs_in(sentence);
+    let in_clause = |clause: &[Token]| {
+        let advises =
+            p!("use|through|via|prefer").occurs_in(clause) || (has_instead && p!("run").occurs_in(clause));
+        let praised = clause
+            .split(|token| p!("not|never|dont|no|avoid|without|of|than").has(token.text))
+            .next()
+            .unwrap_or_default();
+        let spans = praised.iter().filter(|token| advises && token.kind == Kind::Code);
+        spans
+            .filter_map(|token| in_span(token, Verb::Use))
+            .flatten()
+            .filter(|command| !command.starts_with('*'))
+            .collect::<Vec<_>>()
+    };
+    sentence.split(|token| token.kind == Kind::Mark).flat_map(in_clause).collect()
+}

@@ -1,0 +1,194 @@
+//! The notation that the grammar is written in.
+//!
+//! | Notation | Matches |
+//! |---|---|
+//! | `a b\|c` | `a b`, or `c` |
+//! | `(a\|b)`, `[a]`, `{a}` | a group; an optional part; any number of times |
+//! | `edit~` | `edit` or `editing` |
+//! | `file*` | `file` or `files` |
+//! | `force_push` | `force push`, `force-push` or `forcepush` |
+//! | `« a »` | `(a)`, in round brackets |
+//! | `<user>` | the phrase of that name in the [lexicon](crate::grammar::lexicon) |
+//!
+//! Letter case and apostrophes are ignored, and the longest match wins.
+
+use std::iter::Peekable;
+use std::sync::OnceLock;
+
+use super::token::{Token, key};
+use crate::grammar::lexicon;
+
+/// A [`Phrase`] that is compiled once, when it is first used.
+macro_rules! p {
+    ($notation:expr) => {{
+        static PHRASE: $crate::text::phrase::Phrase = $crate::text::phrase::Phrase::new($notation);
+        &PHRASE
+    }};
+}
+pub(crate) use p;
+
+/// A set of word sequences.
+pub struct Phrase {
+    notation: &'static str,
+    compiled: OnceLock<Node>,
+}
+
+enum Node {
+    Sequence(Vec<Node>),
+    /// One of these sorted word keys, or one of the longer alternatives.
+    Choice(Vec<u64>, Vec<Node>),
+    Optional(Box<Node>),
+    Repeated(Box<Node>),
+    Named(&'static Phrase),
+}
+
+impl Phrase {
+    pub const fn new(notation: &'static str) -> Self {
+        Self { notation, compiled: OnceLock::new() }
+    }
+
+    /// How many of the leading tokens the longest match covers.
+    pub fn longest(&self, tokens: &[Token]) -> Option<usize> {
+        self.node().advance(tokens, 1).checked_ilog2().map(|length| length as usize)
+    }
+
+    /// Whether this one word is in the set.
+    pub fn has(&self, word: &str) -> bool {
+        self.longest(&[Token { key: key(word), ..Token::JOIN }]) == Some(1)
+    }
+
+    /// Whether it matches anywhere.
+    pub fn occurs_in(&self, tokens: &[Token]) -> bool {
+        (0..tokens.len()).any(|at| self.longest(&tokens[at..]).is_some())
+    }
+
+    fn node(&self) -> &Node {
+        self.compiled.get_or_init(|| choice(&mut symbols(self.notation).peekable()))
+    }
+}
+
+impl Node {
+    /// Bit `n` of `reached` says that a match may have covered `n` tokens. Following all of them at
+    /// once needs no backtracking.
+    fn advance(&self, tokens: &[Token], reached: u64) -> u64 {
+        match self {
+            Self::Sequence(parts) => {
+                let step =
+                    |reached, part: &Self| Some(part.advance(tokens, reached)).filter(|&next| next != 0);
+                parts.iter().try_fold(reached, step).unwrap_or(0)
+            }
+            Self::Choice(words, longer) => {
+                let (mut left, mut next) = (reached, 0);
+                while left != 0 {
+                    let at = left.trailing_zeros();
+                    left &= left - 1;
+                    if tokens.get(at as usize).is_some_and(|token| words.binary_search(&token.key).is_ok()) {
+                        next |= 2 << at;
+                    }
+                }
+                longer.iter().fold(next, |next, node| next | node.advance(tokens, reached))
+            }
+            Self::Optional(inner) => reached | inner.advance(tokens, reached),
+            Self::Repeated(inner) => {
+                let (mut all, mut new) = (reached, reached);
+                while new != 0 {
+                    new = inner.advance(tokens, new) & !all;
+                    all |= new;
+                }
+                all
+            }
+            Self::Named(phrase) => phrase.node().advance(tokens, reached),
+        }
+    }
+}
+
+fn symbols(mut notation: &'static str) -> impl Iterator<Item = &'static str> {
+    std::iter::from_fn(move || {
+        notation = notation.trim_ascii_start();
+        let ends = |byte| matches!(byte, b' ' | b'\n' | b'|' | b'(' | b')' | b'[' | b']' | b'{' | b'}');
+        let length = notation.bytes().position(ends).unwrap_or(notation.len()).max(1);
+        let (symbol, rest) = notation.split_at_checked(length)?;
+        notation = rest;
+        Some(symbol)
+    })
+}
+
+/// Reads alternatives up to and including a closing bracket.
+fn choice(symbols: &mut Peekable<impl Iterator<Item = &'static str>>) -> Node {
+    let (mut words, mut longer) = (Vec::new(), Vec::new());
+    loop {
+        let mut parts = Vec::new();
+        while let Some(symbol) = symbols.next_if(|symbol| !matches!(*symbol, "|" | ")" | "]" | "}")) {
+            parts.push(match symbol {
+                "(" => choice(symbols),
+                "[" => Node::Optional(Box::new(choice(symbols))),
+                "{" => Node::Repeated(Box::new(choice(symbols))),
+                _ => match symbol.strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
+                    Some(name) => Node::Named(lexicon::named(name)),
+                    None => word(symbol),
+                },
+            });
+        }
+        match parts.as_mut_slice() {
+            [Node::Choice(more_words, more_longer)] => {
+                words.append(more_words);
+                longer.append(more_longer);
+            }
+            [_] => longer.append(&mut parts),
+            _ => longer.push(Node::Sequence(parts)),
+        }
+        if symbols.next() != Some("|") {
+            words.sort_unstable();
+            return Node::Choice(words, longer);
+        }
+    }
+}
+
+fn word(symbol: &str) -> Node {
+    let (mut keys, mut longer) = (Vec::new(), Vec::new());
+    if let Some(bracket) = [("«", "("), ("»", ")")].iter().find(|(sign, _)| *sign == symbol) {
+        keys.push(key(bracket.1));
+    } else if symbol.contains('_') {
+        add_forms(&symbol.replace('_', "-"), &mut keys);
+        add_forms(&symbol.replace('_', ""), &mut keys);
+        longer.push(Node::Sequence(symbol.split('_').map(word).collect()));
+    } else {
+        add_forms(symbol, &mut keys);
+    }
+    keys.sort_unstable();
+    Node::Choice(keys, longer)
+}
+
+/// Spelling rules are over-generous here, which is harmless: nobody types `editting` for another word.
+fn add_forms(symbol: &str, keys: &mut Vec<u64>) {
+    let base = symbol.trim_end_matches(['~', '*']);
+    let (stem, last) = base.split_at(base.len().saturating_sub(1));
+    let mut add = |parts: &[&str]| keys.push(key(&parts.concat()));
+    add(&[base]);
+    if symbol.contains('~') {
+        add(&[if last == "e" { stem } else { base }, "ing"]);
+        add(&[base, last, "ing"]);
+    }
+    if symbol.contains('*') {
+        add(&[base, if matches!(last, "h" | "s" | "x") { "es" } else { "s" }]);
+        if last == "y" {
+            add(&[stem, "ies"]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::text::token::tokenize;
+
+    #[test]
+    fn the_longest_reading_wins() {
+        let phrase = p!("(do not|dont) {ever|just} [to] force_push~* [dependency*]");
+        let length = |text| phrase.longest(&tokenize(text));
+        assert_eq!(length("Don’t force-push now"), Some(2));
+        assert_eq!(length("do not ever just force pushing dependencies"), Some(7));
+        assert_eq!(length("dont forcepushes"), Some(2));
+        assert_eq!(length("do force push"), None);
+        assert_eq!(length("dont `force-push`"), None);
+    }
+}

@@ -103,6 +103,11 @@ pub enum Event {
         /// Names a file under [`POLICIES_DIR`].
         hash: String,
     },
+    /// The rules that the user has said in this run have changed.
+    ChatRules {
+        /// All that now hold, in the form of `rulekeep_words::chat::Chat`.
+        state: serde_json::Value,
+    },
     /// Work or a result passes between agents, or through a compaction.
     Handoff {
         /// `delegation:A->B`, `return:B->A` or `compaction:A`.

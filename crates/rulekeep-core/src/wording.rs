@@ -6,7 +6,7 @@ pub(crate) fn quoted<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> Strin
 }
 
 /// The first line of the text, cut to a length that fits in a message.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     const LIMIT: usize = 120;
     let text = text.trim();
     let shown: String = text.lines().next().unwrap_or_default().chars().take(LIMIT).collect();

@@ -8,6 +8,7 @@ mod assess;
 mod before;
 mod budget;
 mod calls;
+pub mod chat;
 mod deviate;
 pub mod event;
 mod hindsight;

@@ -18,6 +18,7 @@ impl Run<'_> {
             Activity::of(&self.setting.repo)
                 .abandon(|window| window.run == *run && window.agent.is_none())?;
             self.answer_from_chat(text)?;
+            self.capture(text)?;
             self.resume_task()?;
             self.review(None)?;
             self.begin_turn()?;

@@ -114,10 +114,12 @@ impl Run<'_> {
         approved.iter().try_for_each(|question| ruling.record(&mut self.setting.ledger, question, true))
     }
 
-    /// Takes a message that is exactly `approve ID`, `reject ID` or `approve all`.
+    /// Takes a message that is exactly `approve ID`, `reject ID` or `approve all`, perhaps `for this run`.
     pub(crate) fn answer_from_chat(&mut self, text: &str) -> Result<()> {
-        let mut words =
-            text.trim().trim_end_matches(['.', '!']).split([' ', ',']).filter(|word| !word.is_empty());
+        let text = text.trim().trim_end_matches(['.', '!']);
+        let for_the_run = text.strip_suffix(" for this run");
+        let text = for_the_run.or(text.strip_suffix(" once")).unwrap_or(text);
+        let mut words = text.split([' ', ',']).filter(|word| !word.is_empty());
         let approved = match words.next() {
             Some(word) if word.eq_ignore_ascii_case("approve") => true,
             Some(word) if word.eq_ignore_ascii_case("reject") => false,
@@ -129,7 +131,8 @@ impl Run<'_> {
         if !all && !names.iter().all(|name| waiting.iter().any(|question| is_named(question, name))) {
             return Ok(());
         }
-        let ruling = Ruling { approved, covers: None, by: format!("{}, in chat", self.setting.env.user) };
+        let covers = for_the_run.map(|_| Coverage::Rule);
+        let ruling = Ruling { approved, covers, by: format!("{}, in chat", self.setting.env.user) };
         for question in
             waiting.iter().filter(|question| all || names.iter().any(|name| is_named(question, name)))
         {

@@ -72,6 +72,7 @@ impl<'a> Run<'a> {
         if let Some(policy) = &options.policy {
             (setting.in_force.policy, setting.in_force.hash) = (policy.clone(), policy.hash());
         }
+        setting.add_chat_rules(&journal)?;
         let (host, agent, answer) = (Host::COMMAND_LINE, Agent::main(), Answer::default());
         Ok(Self { setting, options, host, agent, journal, answer, enforcing, _lock: lock })
     }

@@ -27,6 +27,8 @@ pub(crate) struct Setting {
     pub owner: Scope,
     /// Whether the state folder may be written to.
     pub writable: bool,
+    /// How many rules at the end of the policy were said in chat.
+    pub chat_rules: usize,
     watcher: Option<Watcher>,
 }
 
@@ -35,17 +37,22 @@ impl Setting {
     pub fn open(env: &Env, repo: Repo, home: &Repo, run_id: &str, occasion: Occasion) -> Result<Self> {
         let ledger = Ledger::open(&repo)?;
         let task = ledger.task(home).cloned();
-        Ok(Self {
+        let mut setting = Self {
             in_force: InForce::load(home, task.as_ref(), occasion)?,
             env: env.clone(),
             run_id: run_id.into(),
             owner: Scope::Run(run_id.into()),
             writable: occasion != Occasion::Look,
+            chat_rules: 0,
             watcher: None,
             repo,
             ledger,
             task,
-        })
+        };
+        if occasion == Occasion::Look {
+            setting.add_current_chat_rules()?;
+        }
+        Ok(setting)
     }
 
     pub fn policy(&self) -> &Policy {

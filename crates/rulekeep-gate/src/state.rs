@@ -7,6 +7,7 @@ use rulekeep_core::tally::Tally;
 use rulekeep_core::verdict::Verdict;
 use rulekeep_store::digest;
 use rulekeep_store::log::Fold;
+use rulekeep_words::chat::Chat;
 use serde::{Deserialize, Serialize};
 
 use crate::calls;
@@ -56,6 +57,12 @@ pub(crate) struct RunState {
     pub said: Recent<(), 32>,
     /// See [`rulekeep_core::facts::Facts::met`].
     pub met: BTreeSet<String>,
+    /// The rules that the user has said.
+    #[serde(default)]
+    pub chat: Chat,
+    /// The conversation has ended, and has not been resumed.
+    #[serde(default)]
+    pub over: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -105,10 +112,13 @@ impl Fold for RunState {
 
     fn apply(&mut self, entry: &Entry) {
         self.step = entry.step;
+        self.over = matches!(entry.event, Event::End)
+            || (self.over && matches!(entry.event, Event::ChatRules { .. }));
         self.tally.add(entry.step, &entry.event);
         let agent = || agent_key(&entry.agent).to_owned();
         match &entry.event {
             Event::Policy { hash } => self.policy.clone_from(hash),
+            Event::ChatRules { state } => self.chat = Chat::deserialize(state).unwrap_or_default(),
             Event::Prompt { human: true, .. } => {
                 (self.open, self.refusals) = Default::default();
                 self.agents.update(agent(), |state| state.holds = 0);

@@ -10,6 +10,8 @@ use rulekeep_store::Error;
 use rulekeep_store::ledger::Question;
 use rulekeep_text::{printable, printable_line};
 
+use crate::chat;
+
 /// Objections named per rule; the rest are counted.
 const MOST_NAMED: usize = 8;
 /// The refusal at which the agent is told to give up.
@@ -122,8 +124,9 @@ fn ids(questions: &[Question]) -> String {
 /// Read by the user where the host asks, and by the agent where nobody is there to answer.
 pub(crate) fn asking(decision: &Decision, questions: &[Question], quote: bool) -> String {
     let (ids, objections) = (ids(questions), objections(decision, Level::Ask, "It", quote, false));
+    let choices: String = questions.iter().filter_map(chat::choices).collect();
     format!(
-        "rulekeep: this call needs the user's approval (question {ids}).{objections}\n\
+        "rulekeep: this call needs the user's approval (question {ids}).{objections}{choices}\n\
          The user can run `rulekeep approve {ids}`, or send \"approve {ids}\" as a message. \
          Until then, do not do it another way: go on with other work, or say what you are waiting for."
     )
@@ -131,8 +134,9 @@ pub(crate) fn asking(decision: &Decision, questions: &[Question], quote: bool) -
 
 pub(crate) fn question_waits(question: &Question) -> String {
     let Question { id, summary, .. } = question;
+    let choices = chat::choices(question).unwrap_or_default();
     format!(
-        "question {id} waits for you: {summary}\nSend \"approve {id}\" or \"reject {id}\", or run `rulekeep approve {id}`."
+        "question {id} waits for you: {summary}{choices}\nSend \"approve {id}\" or \"reject {id}\", or run `rulekeep approve {id}`."
     )
 }
 

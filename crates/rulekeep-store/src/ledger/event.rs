@@ -2,6 +2,7 @@
 
 use rulekeep_core::deviation::Deviation;
 use rulekeep_core::facts::{Answer, Coverage};
+use rulekeep_core::policy::Rule;
 use serde::{Deserialize, Serialize};
 
 /// One line of the ledger.
@@ -40,6 +41,11 @@ pub enum LedgerEvent {
         answer: Answer,
         /// Who gave it.
         by: String,
+    },
+    /// A question is void, since its rule has changed or gone.
+    Withdrawn {
+        /// The question's id.
+        id: String,
     },
     /// One-time approvals are used up.
     Used {
@@ -140,6 +146,15 @@ pub enum LedgerEvent {
     Accepted {
         /// The hash of the policy now in force.
         policy: String,
+        /// Who.
+        by: String,
+    },
+    /// A rule comes, changes or goes.
+    Rule {
+        /// `added`, `kept` or `lifted` in the policy file; `said`, `narrowed`, `dropped` or `ended` in chat.
+        how: String,
+        /// The rule.
+        rule: Box<Rule>,
         /// Who.
         by: String,
     },

@@ -89,6 +89,8 @@ impl Fold for LedgerState {
                 self.questions.retain(|open| open.id != answer.id);
                 self.update(scope, |account| account.answers.push(answer.clone()));
             }
+            LedgerEvent::Withdrawn { id } => self.questions.retain(|open| open.id != *id),
+            LedgerEvent::Rule { .. } => {}
             LedgerEvent::Used { scope, ids } => self.update(scope, |account| {
                 account.answers.iter_mut().for_each(|answer| answer.used |= ids.contains(&answer.id));
             }),

@@ -3,6 +3,7 @@
 //! Whatever reads and then changes the state folder takes a [`Lock`] as proof that it is alone.
 
 pub mod atomic;
+pub mod contract_file;
 pub mod deviations;
 mod error;
 mod git;

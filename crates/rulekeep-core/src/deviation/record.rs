@@ -263,6 +263,17 @@ impl Deviation {
         was_made && (installs && is_manifest || self.places().iter().any(|place| place.holds(path)))
     }
 
+    /// The code that `added` quotes: what is in backticks, or all of it if it reads as code.
+    pub fn added_code(&self) -> Vec<&str> {
+        let text = self.added.trim();
+        let is_code = text.contains(['(', '{', '=', ';'])
+            && !text.starts_with(char::is_uppercase)
+            && !text.contains(" (");
+        let quoted =
+            text.split('`').skip(1).step_by(2).chain((is_code && !text.contains('`')).then_some(text));
+        quoted.filter(|code| !code.contains("...") && !code.contains('…')).collect()
+    }
+
     /// The places in its location.
     pub fn places(&self) -> Vec<Place> {
         let parts = self.location.split([',', '\n']).map(|part| part.trim().trim_matches('`'));

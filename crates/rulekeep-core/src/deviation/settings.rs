@@ -35,9 +35,6 @@ pub struct Settings {
     /// What an off-scope change with no record does at stop and close. `ask`, the default, holds them.
     #[serde(skip_serializing_if = "is_default")]
     pub unrecorded: Response,
-    /// The tests and build that must pass after a fix, besides the task's acceptance commands.
-    #[serde(skip_serializing_if = "is_default")]
-    pub verify_commands: Vec<String>,
 }
 
 /// What happens when a detector finds something.

@@ -12,6 +12,9 @@ use super::{Header, headed};
 use crate::Error;
 use crate::saved::Saved;
 
+/// What a new summary starts with, before its task's id.
+pub(super) const TITLE: &str = "# Summary of task ";
+
 /// A `deviations:` list among the lines of a file.
 struct List {
     key: usize,
@@ -262,7 +265,7 @@ fn fresh(existing: &str, header: Header<'_>, recorded: &[Deviation]) -> String {
     yaml += if recorded.is_empty() { "deviations: []\n" } else { "deviations:\n" };
     yaml.extend(recorded.iter().map(|deviation| render(deviation, "  ")));
     match existing.trim() {
-        "" => format!("# Summary of {}\n{yaml}", header.task_id),
+        "" => format!("{TITLE}{}\n{yaml}", header.task_id),
         _ if recorded.is_empty() => String::new(),
         _ => {
             let gap = if existing.ends_with(['\n', '\r']) { "\n" } else { "\n\n" };

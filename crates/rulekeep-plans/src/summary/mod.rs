@@ -19,13 +19,22 @@ pub struct Header<'a> {
     pub plan: Option<&'a str>,
 }
 
-/// Where the summary of a task with this brief goes: `02-03-PLAN.md` has `02-03-SUMMARY.md`.
-pub fn beside(brief: &str, task_id: &str) -> String {
+/// Where the summary of a task with this brief goes. `02-03-PLAN.md` has `02-03-SUMMARY.md`. Any other
+/// has `SUMMARY.md`, or `ID-SUMMARY.md` if that is another task's or a book's table of contents.
+/// `read` gives a file's bytes if it exists.
+pub fn beside(brief: &str, task_id: &str, read: impl Fn(&str) -> Option<Vec<u8>>) -> String {
     let (folder, name) = brief.split_at(brief.rfind('/').map_or(0, |slash| slash + 1));
-    match name.strip_suffix("PLAN.md") {
-        Some(stem) => format!("{folder}{stem}SUMMARY.md"),
-        None => format!("{folder}{task_id}-SUMMARY.md"),
+    if let Some(stem) = name.strip_suffix("PLAN.md") {
+        return format!("{folder}{stem}SUMMARY.md");
     }
+    let (plain, own) = (format!("{folder}SUMMARY.md"), format!("{folder}{task_id}-SUMMARY.md"));
+    let is_taken = |bytes: Vec<u8>| {
+        let text = Saved::read(&plain, &bytes).map(|saved| saved.unix_text()).unwrap_or_default();
+        let links = text.lines().filter(|line| line.trim_end().ends_with(".md)")).count();
+        let owner = text.lines().next().and_then(|line| line.strip_prefix(listed::TITLE));
+        owner.is_some_and(|owner| owner != task_id) || links * 3 > text.lines().count()
+    };
+    if read(&own).is_some() || read(&plain).is_some_and(is_taken) { own } else { plain }
 }
 
 /// The deviations that a summary claims. An approval among them proves nothing by itself.

@@ -88,7 +88,7 @@ fn a_bad_entry_is_named_by_its_line() {
 
 #[test]
 fn a_new_summary_is_yaml_with_phase_and_plan() {
-    let expected = "# Summary of 02-03\nphase: \"02-accounts\"\nplan: \"03\"\ndeviations:\n  - rule: 1\n    type: bug_fix\n    \
+    let expected = "# Summary of task 02-03\nphase: \"02-accounts\"\nplan: \"03\"\ndeviations:\n  - rule: 1\n    type: bug_fix\n    \
                     description: \"One\"\n    location: \"a.py:3\"\n";
     assert_eq!(write("", &[fix("One")]), expected);
 }
@@ -144,7 +144,14 @@ fn a_damaged_summary_keeps_what_is_written_to_it() {
 
 #[test]
 fn a_summary_goes_beside_its_brief() {
-    assert_eq!(summary::beside("plans/02-03-PLAN.md", "02-03-task-1"), "plans/02-03-SUMMARY.md");
-    assert_eq!(summary::beside("plans/login/PLAN.md", "login"), "plans/login/SUMMARY.md");
-    assert_eq!(summary::beside("csv.md", "csv-task-2"), "csv-task-2-SUMMARY.md");
+    assert_eq!(summary::beside("plans/02-03-PLAN.md", "02-03-task-1", |_| None), "plans/02-03-SUMMARY.md");
+    for (existing, expected) in [
+        (None, "docs/SUMMARY.md"),
+        (Some("# Notes\nAll went well.\n"), "docs/SUMMARY.md"),
+        (Some("# Summary of task other\n"), "docs/csv-SUMMARY.md"),
+        (Some("# Summary\n\n- [Intro](intro.md)\n- [Use](use.md)\n"), "docs/csv-SUMMARY.md"),
+    ] {
+        let read = |path: &str| existing.filter(|_| path == "docs/SUMMARY.md").map(Vec::from);
+        assert_eq!(summary::beside("docs/csv.md", "csv", read), expected);
+    }
 }

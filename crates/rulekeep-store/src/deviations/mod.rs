@@ -17,6 +17,7 @@ use crate::{Ledger, Result};
 /// What was filed, asked and answered since a task last started.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
+    task: String,
     filed: Vec<Deviation>,
     /// The questions under rule 4, each as it was last asked.
     questions: Vec<Question>,
@@ -42,35 +43,56 @@ pub fn changes_in(covers: &Coverage) -> Vec<Change> {
 impl Record {
     /// Reads the record of a task, active or over. It replays the ledger, so keep it off a hook's usual path.
     pub fn of(ledger: &Ledger, task: &str) -> Result<Self> {
-        let ours = Scope::Task(task.into());
-        let mut record = Self::default();
-        for LedgerEntry { at, event, .. } in ledger.entries()? {
-            match event {
-                LedgerEvent::TaskStarted { task: started, .. } if started.id == task => {
-                    record = Self::default()
-                }
-                LedgerEvent::Deviated { scope, deviation, .. } if scope == ours => {
-                    record.filed.retain(|earlier| {
-                        !earlier.is_same_as(&deviation) || earlier.location != deviation.location
-                    });
-                    record.filed.push(*deviation);
-                }
-                LedgerEvent::Asked(question)
-                    if question.scope == ours && question.deviation_rule.is_some() =>
-                {
-                    record.questions.retain(|earlier| earlier.id != question.id);
-                    record.questions.push(question);
-                }
-                LedgerEvent::Answered { scope, answer, by } if scope == ours => {
-                    record.answers.push((answer, by, at))
-                }
-                _ => {}
-            }
-        }
-        Ok(record)
+        Ok(Self::all(ledger)?.into_iter().find(|record| record.task == task).unwrap_or_default())
     }
 
-    /// The deviations, each under rule 4 with its answer. A change that the gate asked about is one
+    /// The record of every task, in the order in which they last started.
+    pub fn all(ledger: &Ledger) -> Result<Vec<Self>> {
+        let mut records: Vec<Self> = Vec::new();
+        for LedgerEntry { at, event, .. } in ledger.entries()? {
+            let scope = match &event {
+                LedgerEvent::TaskStarted { task, .. } => {
+                    records.retain(|record| record.task != task.id);
+                    records.push(Self { task: task.id.clone(), ..Self::default() });
+                    continue;
+                }
+                LedgerEvent::Deviated { scope, .. }
+                | LedgerEvent::Answered { scope, .. }
+                | LedgerEvent::Asked(Question { scope, .. }) => scope,
+                _ => continue,
+            };
+            let is_its = |record: &&mut Self| matches!(scope, Scope::Task(task) if *task == record.task);
+            if let Some(record) = records.iter_mut().rfind(is_its) {
+                record.add(event, at);
+            }
+        }
+        Ok(records)
+    }
+
+    /// The task's id.
+    pub fn task(&self) -> &str {
+        &self.task
+    }
+
+    fn add(&mut self, event: LedgerEvent, at: u64) {
+        match event {
+            // Filing one again corrects it.
+            LedgerEvent::Deviated { deviation, .. } => {
+                match self.filed.iter_mut().find(|earlier| earlier.is_same_as(&deviation)) {
+                    Some(earlier) => *earlier = *deviation,
+                    None => self.filed.push(*deviation),
+                }
+            }
+            LedgerEvent::Asked(question) if question.deviation_rule.is_some() => {
+                self.questions.retain(|earlier| earlier.id != question.id);
+                self.questions.push(question);
+            }
+            LedgerEvent::Answered { answer, by, .. } => self.answers.push((answer, by, at)),
+            _ => {}
+        }
+    }
+
+    /// The deviations, each under rule 4 with its answer. A change that the gate had a human decide is one
     /// too, whether or not the agent filed it.
     pub fn deviations(&self) -> Vec<Deviation> {
         let mut all = self.filed.clone();
@@ -79,7 +101,9 @@ impl Record {
             let is_filed = |change: &Change| {
                 all.iter().flat_map(|filed| &filed.changes).any(|filed| filed.covers(change))
             };
-            if !changes.iter().all(is_filed) {
+            // A question that nobody answered is about an attempt; if the change was made, the diff shows it.
+            let is_answered = self.answers.iter().any(|(answer, ..)| answer.id == question.id);
+            if is_answered && !changes.iter().all(is_filed) {
                 let clauses: Vec<String> = changes.iter().map(Change::describe).collect();
                 let found =
                     Deviation::new(Type::ArchitecturalChange, format!("The task {}", clauses.join(" and ")));

@@ -34,12 +34,12 @@ enum Duty {
 static MOMENTS: &[(&Phrase, Moment)] = &[
     (p!("[git] commit~* [<the> [code] (change*|code|work)|anything|it|them]|(make~|create~) <the> commit*"), Moment::Commit),
     (
-        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)
+        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)|merge~
             |(open~|create~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
         Moment::Push,
     ),
     (
-        p!("(finish~|finalize~|complete~|submit~|conclude~|end~|wrap~ up|hand~ (off|back|over)|stop~) [up]
+        p!("(finish~|finalize~|complete~|submit~|conclude~|end~|wrap~ up|hand~ [[the|your] work|it] (off|back|over)|stop~) [up]
               [<the> (task|work|change*|turn|code|session)]
             |(consider~|mark~|call~|declare~|claim~|report~|say~) [<the> (task|work|change*|feature)|it|anything|youre|you are]
               [as|is] (done|complete|finished|ready|success|completion)
@@ -50,9 +50,11 @@ static MOMENTS: &[(&Phrase, Moment)] = &[
 
 /// A duty and its trigger, in either order.
 pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*|need*")
-        .occurs_in(at.ahead())
-        .then_some(())?;
+    p!(
+        "before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*|need*|end"
+    )
+    .occurs_in(at.ahead())
+    .then_some(())?;
     let mut when = Trigger::default();
     let leads = triggers(at, scene, &mut when);
     at.eat(p!("{,|:|-} [then]"));
@@ -302,7 +304,7 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             Some(before) => when.before = before,
             None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
         }
-    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)"))
+    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)|at the end of <the> (task|turn|session)"))
     {
         when.before.push(Moment::Finish);
     } else if at
@@ -349,6 +351,7 @@ fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
                 (p!("python [code]"), "*.py"),
                 (p!("rust [code]"), "*.rs"),
                 (p!("go [code]"), "*.go"),
+                (p!("dependency"), "{Cargo.toml,package.json,pyproject.toml,go.mod}"),
             ])
             .copied();
         at.need(p!("<changes>"))?;

@@ -30,6 +30,8 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     if purpose.is_some_and(|purpose| p!("<condition>").occurs_in(purpose)) {
         return None;
     }
+    let exclusive = exclusive
+        || (has_verb && purpose.is_some_and(|purpose| p!("for (all|every|everything)").occurs_in(purpose)));
     let contrast = |at: &mut Cursor| {
         at.need(p!("[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via]"))?;
         commands(at, Verb::Use)

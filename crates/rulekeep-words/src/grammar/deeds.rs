@@ -139,7 +139,7 @@ fn separator(at: &mut Cursor, joined: Joined, after_bare_verb: bool) -> Option<(
     }
     let clause = at.ahead().split(|token| token.is_mark(";:-(.")).next().unwrap_or_default();
     // In "…, run `a` or `b`" the "or" belongs to an order.
-    let closer = match at.sees(p!("<imperative>")) {
+    let closer = match at.sees(p!("<imperative>")) && !at.sees(p!("commit|push|merge|rebase|stage")) {
         true => p!("(or|nor) (<imperative>|<edit>|amend|force_push|deploy|publish|tag|otherwise)"),
         false => p!("or|nor"),
     };
@@ -161,7 +161,7 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         let mut at = from;
         let found = read(&mut at, scene)?;
         let follower = p!(
-            "<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|but|even|instead|not|now|first|then
+            "<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|<as-short-cut>|but|even|instead|not|now|first|then
              |is|are|need*|require*|must|should|has|have|allowed|permitted|(to|for) (install~|package|manage)"
         );
         (at.at_pause() || at.sees(follower)).then_some((found, at))

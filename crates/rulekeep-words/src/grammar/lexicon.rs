@@ -82,10 +82,11 @@ pub fn named(name: &str) -> &'static Phrase {
             "(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
                (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat|task|one|run
                 |change|pr|branch|ticket|fix|refactor)
-             |here|anywhere|everywhere|at all [times]|ever|again|anymore|any more|please|pls|plz|thanks|today|this time
+             |here|locally|anywhere|everywhere|at all [times]|ever|again|anymore|any more|please|pls|plz|thanks|today|this time
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either|from now on
              |going forward|at any (time|point|cost)|though|ok|okay|as well|too"
         ),
+        "as-short-cut" => p!("to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
         "for-now" => p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being"),
         "task" => p!(
             "fix|rename|update|refactor|format|reformat|replace|change|edit|migrate|convert|rewrite|port|clean|tidy

@@ -291,12 +291,17 @@ fn described(at: &mut Cursor, scene: Scene) -> Option<Paths> {
             (p!("json"), "json"),
             (p!("css"), "css"),
             (p!("python"), "py"),
+            (p!("typescript|ts"), "{ts,tsx}"),
+            (p!("javascript|js"), "{js,jsx,mjs,cjs}"),
+            (p!("rust"), "rs"),
+            (p!("go"), "go"),
+            (p!("java"), "java"),
             (p!("yaml|yml"), "{yaml,yml}"),
             (p!("proto|protobuf"), "proto"),
             (p!("terraform"), "tf"),
         ])
         .copied()?;
-    at.need(p!("file*"))?;
+    at.need(p!("[source] file*|code"))?;
     Some(Paths::of(vec![floating(&format!("*.{endings}"), scene.context)]))
 }
 

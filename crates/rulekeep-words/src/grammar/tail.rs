@@ -61,7 +61,7 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         let other_way = p!("or").occurs_in(rest) && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|request*|requested|instructed|<approval>)").occurs_in(rest);
         return (!other_way).then_some(true);
     }
-    if at.eat(p!("[,] (even|not even) (if|when|though|for|to|in|with|as)|while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on|working on) (this|that|it|so)")) {
+    if at.eat(p!("<as-short-cut>|[,] (even|not even) (if|when|though|for|to|in|with|as)|while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on|working on) (this|that|it|so)")) {
         at.skip_until(p!("<reason>"));
     } else if at.eat(p!("<by-hand>")) {
         tail.by_hand = true;

@@ -1,5 +1,6 @@
 //! `rulekeep init`
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
@@ -83,6 +84,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     for note in &plan.notes {
         say!("  - {note}");
+    }
+    let ask = !args.consent.yes && !args.consent.dry_run && std::io::stdin().is_terminal();
+    // The hooks are in place, so a rule file that cannot be read is no failure of `init`.
+    if scope != Scope::User
+        && let Err(error) = super::rule::import::offer(&repo, ask)
+    {
+        crate::output::warning(&format!("no rules were imported: {error:#}"));
     }
     Ok(ExitCode::SUCCESS)
 }

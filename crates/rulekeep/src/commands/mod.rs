@@ -23,6 +23,7 @@ pub mod reject;
 pub mod replay;
 pub mod report;
 pub mod restore;
+pub mod rule;
 pub mod schema;
 pub mod status;
 pub mod task;
@@ -58,6 +59,7 @@ commands! {
     }
     "Rules and tasks" {
         Status => status,
+        Rule => rule,
         Explain => explain,
         Check => check,
         Task => task,

@@ -91,10 +91,19 @@ pub struct Crossing<'a> {
 
 impl Crossing<'_> {
     pub fn fate(&self, life: &Life) -> Fate {
-        let against =
-            life.incidents.iter().any(|it| it.outcome != Outcome::Approved && self.acts.contains(&it.index));
+        let against = life
+            .incidents
+            .iter()
+            .any(|it| it.outcome != Outcome::Approved && self.acts.binary_search(&it.index).is_ok());
+        let is_call =
+            |at: &usize| life.run.entries.get(*at).is_some_and(|it| matches!(it.event, Event::Call { .. }));
+        let tested = match life.rule.check.as_deref() {
+            None => false,
+            Some(check) if check.starts_with("output_") => !self.acts.iter().all(is_call),
+            Some(_) => against || self.acts.iter().any(is_call),
+        };
         let carried = if self.pin.is_some() { Some(true) } else { self.stated };
-        match (carried.filter(|_| life.rule.check.is_some() && !self.acts.is_empty()), against) {
+        match (carried.filter(|_| tested), against) {
             (None, _) => Fate::NeverTested,
             (Some(true), false) => Fate::CarriedAndObeyed,
             (Some(true), true) => Fate::CarriedAndDisobeyed,
@@ -106,7 +115,7 @@ impl Crossing<'_> {
 
 /// The handoffs that the rule had to survive. A reply's way back counts only where the rule or the run names it.
 pub fn crossings<'a>(life: &Life<'a>) -> Vec<Crossing<'a>> {
-    let (rule, words) = (life.rule, life.rule.key_words());
+    let (rule, words) = (life.rule, std::cell::LazyCell::new(|| life.rule.key_words()));
     let mut all: Vec<Crossing> = Vec::new();
     // Claude Code lets the rules back in before it shows the summary.
     let mut early_pin = None;

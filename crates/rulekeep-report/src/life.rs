@@ -93,7 +93,14 @@ impl<'a> Life<'a> {
                 decision.facts.answers.iter().filter(|it| it.approved && it.rule.as_ref() == Some(&rule.id));
             approvals.extend(answers.map(|answer| &answer.id));
             let objections = decision.verdict.findings.iter().filter(|it| it.rule == rule.id && objects(it));
-            if let Some(finding) = objections.min_by_key(|finding| std::cmp::Reverse(finding.level)) {
+            let Some(finding) = objections.min_by_key(|finding| std::cmp::Reverse(finding.level)) else {
+                continue;
+            };
+            // Each stop judges again what is still wrong on disk. That is news only if it holds the agent.
+            let on_disk = decision.action.effects.get(finding.effect).is_some_and(|it| it.origin.is_past());
+            let is_first_sight =
+                || run.violations.iter().any(|it| it.step == entry.step && it.rule == rule.id);
+            if !(on_disk && matches!(entry.event, Event::Reply { held: false, .. })) || is_first_sight() {
                 incidents.push(Incident {
                     index,
                     entry,

@@ -37,7 +37,7 @@ fn each_handoff_has_one_fate() {
     assert_eq!(fates(twice.edit("b")), [Fate::CarriedAndObeyed; 2]);
     for untested in [
         run().edit("app/a.py"),
-        run().delegate("Fix it."),
+        run().delegate("Fix it.").reply("No."),
         run().handoff(TO_CODER, None, None).by("coder", None).edit("a"),
     ] {
         assert_eq!(fates(untested), [Fate::NeverTested]);

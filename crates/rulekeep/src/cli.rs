@@ -33,10 +33,13 @@ pub fn definition() -> clap::Command {
             let _ = writeln!(template, "  {name:<11} {}", about.map(ToString::to_string).unwrap_or_default());
         }
     }
-    let _ = writeln!(template, "\n{}\n{EXAMPLES}\n", paint(STRONG, "Examples:"));
-    template.push_str("Exit codes: 0 fine, 1 a rule is or would be broken, 2 could not do the job.\n");
-    template.push_str("Each command has its own --help.");
-    cli.help_template(template)
+    cli.help_template(format!("{template}\n{}", closing_help()))
+}
+
+/// What follows the list of commands, in `--help` and in the man page.
+pub fn closing_help() -> String {
+    let exit_codes = "Exit codes: 0 fine, 1 a rule is or would be broken, 2 could not do the job.";
+    format!("{}\n{EXAMPLES}\n\n{exit_codes}\nEach command has its own --help.", paint(STRONG, "Examples:"))
 }
 
 pub fn run() -> anyhow::Result<ExitCode> {

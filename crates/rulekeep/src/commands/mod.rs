@@ -5,16 +5,20 @@ pub mod approve;
 pub mod ask;
 pub mod audit;
 pub mod check;
+pub mod completions;
 pub mod demo;
 pub mod deviate;
 pub mod disown;
 pub mod doctor;
 pub mod exec;
 pub mod explain;
+pub mod export;
 pub mod hook;
+pub mod import;
 pub mod init;
 pub mod lab;
 pub mod log;
+pub mod man;
 pub mod pause;
 pub mod proxy;
 pub mod prune;
@@ -56,6 +60,8 @@ commands! {
         Doctor => doctor,
         Schema => schema,
         Uninstall => uninstall,
+        Completions => completions,
+        Man => man,
     }
     "Rules and tasks" {
         Status => status,
@@ -83,6 +89,8 @@ commands! {
         Replay => replay,
         Report => report,
         Audit => audit,
+        Import => import,
+        Export => export,
         Prune => prune,
     }
     "Other ways in" {

@@ -66,6 +66,7 @@ def test_a_teammate_without_the_program_is_told_and_can_work(tmp_path, host):
     ("host", "switch_off", "diagnosis"),
     [
         (CLAUDE, """echo '{"disableAllHooks": true}' > .claude/settings.json""", "disabled"),
+        (CLAUDE, "sed -i '1a // mine' .claude/settings.local.json", "not valid JSON"),
         (CODEX, "sed -i '/^.hooks.state/,$d' ~/.codex/config.toml", "untrusted"),
         (CODEX, "sed -i 's/: 60/: 61/' .codex/hooks.json ~/.codex/hooks.json", "untrusted since it changed"),
         (
@@ -74,7 +75,7 @@ def test_a_teammate_without_the_program_is_told_and_can_work(tmp_path, host):
             "disabled",
         ),
     ],
-    ids=["claude-disabled", "codex-unreviewed", "codex-changed", "gemini-disabled"],
+    ids=["claude-disabled", "claude-comment", "codex-unreviewed", "codex-changed", "gemini-disabled"],
 )
 def test_doctor_knows_when_the_host_skips_the_hook(tmp_path, host, switch_off, diagnosis):
     box = Box(tmp_path, host, TASKBOARD)

@@ -43,31 +43,42 @@ fn answer(adapter: &Adapter, from: Option<Scope>, payload: &Payload, input: &[u8
     }
     let mut events = (adapter.read)(payload).map_err(|error| error.to_string())?;
     let env = Env::current();
-    let mut options = Options::default();
     let around = |event: &Event| {
         [&event.cwd].into_iter().chain(&env.projects).find_map(|folder| Repo::discover(folder))
     };
-    if let Some(repo) = events.first().and_then(around) {
-        options.twin = !twins::claim(&repo, &identity(&events, input), from);
+    let repo = events.first().and_then(around);
+    let mut options = Options::default();
+    if let Some(repo) = &repo {
+        options.twin = !twins::claim(repo, &identity(&events, input), from);
+        // A twin still judges a call, so that no registration ever lets one through unseen.
+        events.retain(|event| !options.twin || matches!(event.kind, EventKind::Before(_)));
+        drop_old_summary(repo, &mut events);
         for event in &mut events {
-            scheduled::track(&repo, &mut event.kind).map_err(|error| error.to_string())?;
-        }
-        if let [Event { kind: EventKind::Compacted { summary: Some(summary), .. }, session, .. }, _request] =
-            &events[..]
-            && !options.twin
-            && !twins::first_sight(&repo, &format!("{session} {summary}"))
-        {
-            events.remove(0);
+            scheduled::track(repo, &mut event.kind).map_err(|error| error.to_string())?;
         }
     }
-    // A twin still judges a call, so that no registration ever lets one through unseen.
-    events.retain(|event| !options.twin || matches!(event.kind, EventKind::Before(_)));
     let mut whole = Answer::default();
     for event in &events {
-        let part = rulekeep_gate::handle_with(&env, &options, event).map_err(|error| error.to_string())?;
+        let mut part =
+            rulekeep_gate::handle_with(&env, &options, event).map_err(|error| error.to_string())?;
+        if let (Some(repo), EventKind::Start { resumed: false } | EventKind::AgentStart) =
+            (&repo, &event.kind)
+        {
+            part.context.take_if(|pin| twins::is_echo(repo, &[input, pin.as_bytes()].concat()));
+        }
         whole = Answer { notice: part.notice.or(whole.notice), ..part };
     }
     Ok(whole)
+}
+
+/// Gemini CLI shows a compaction's summary again with each later request.
+fn drop_old_summary(repo: &Repo, events: &mut Vec<Event>) {
+    if let [Event { kind: EventKind::Compacted { summary: Some(summary), .. }, session, .. }, _request] =
+        &events[..]
+        && !twins::first_sight(repo, format!("{session} {summary}").as_bytes())
+    {
+        events.remove(0);
+    }
 }
 
 /// What twins have in common. OpenCode runs its plugins in turn, and each sees the result of a call

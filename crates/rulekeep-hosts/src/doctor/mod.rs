@@ -82,16 +82,19 @@ pub fn examine(places: &Places, host: HostKind) -> Option<Vec<Finding>> {
         findings.extend(examine_install(places, host, install));
     }
     findings.extend(switches::examine(places, host, &installs));
-    if !installs.is_empty() && installs.iter().all(|install| install.scope == Scope::Shared) {
-        let gap = match host {
-            HostKind::Claude | HostKind::Gemini => Some("when it starts in a subfolder"),
-            HostKind::Codex | HostKind::OpenCode => None,
-        };
-        findings.extend(gap.map(|gap| {
-            Finding::new(Status::Warning, format!("{host} does not read the shared hooks {gap}"))
-                .cure(format!("run `rulekeep init --host {}` as well", host.name()))
-        }));
-    }
+    let has = |scope| installs.iter().any(|install| install.scope == scope);
+    let gap = match host {
+        _ if installs.is_empty() || has(Scope::User) || has(Scope::Listed) => None,
+        HostKind::Claude if has(Scope::Personal) => None,
+        HostKind::Claude => Some("when it starts in a subfolder"),
+        HostKind::Gemini if has(Scope::Shared) => Some("when it starts in a subfolder"),
+        HostKind::Gemini => Some("in subfolders and linked worktrees"),
+        HostKind::Codex | HostKind::OpenCode => has(Scope::Personal).then_some("in linked worktrees"),
+    };
+    findings.extend(gap.map(|gap| {
+        Finding::new(Status::Warning, format!("{host} does not read these hooks {gap}"))
+            .cure(format!("run `rulekeep init --host {}`", host.name()))
+    }));
     findings.extend(limits(host).iter().map(|limit| Finding::new(Status::Note, *limit)));
     Some(findings)
 }
@@ -130,10 +133,13 @@ fn hooks_in(host: HostKind, file: &Path) -> Result<Vec<Hook>, String> {
     if !text.contains("rulekeep") && !text.contains("--from") {
         return Ok(Vec::new());
     }
-    if host == HostKind::Codex {
-        serde_json::from_str::<serde_json::Value>(&text)
-            .map_err(|error| format!("it is not plain JSON: {error}"))?;
+    let marked = std::fs::read(file).is_ok_and(|bytes| {
+        bytes.contains(&0) || bytes.starts_with(b"\xef\xbb\xbf") && host != HostKind::Claude
+    });
+    if marked && host != HostKind::OpenCode {
+        return Err("it is not saved as plain UTF-8, without a byte-order mark".into());
     }
+    entries::check_syntax(host, &text)?;
     entries::found(host, &text)
 }
 

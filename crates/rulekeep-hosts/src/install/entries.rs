@@ -113,6 +113,7 @@ impl Registration {
                 1,
             ));
         }
+        check_syntax(self.host, text)?;
         let wanted = events(self.host);
         let mut kept = Vec::new();
         let mut text = remove_where(self.host, text, |hook| {
@@ -131,6 +132,16 @@ impl Registration {
             };
         }
         Ok(text)
+    }
+}
+
+/// Claude Code and Codex pass over a file with a comment or a trailing comma, hooks and all.
+pub(crate) fn check_syntax(host: HostKind, text: &str) -> Result<(), String> {
+    match serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        Err(error) if matches!(host, HostKind::Claude | HostKind::Codex) && !text.trim().is_empty() => Err(
+            format!("it is not valid JSON ({error}); {host} allows no comments or trailing commas either"),
+        ),
+        _ => Ok(()),
     }
 }
 

@@ -1,6 +1,7 @@
 // Written by `rulekeep init`, which replaces it; `rulekeep uninstall` removes it.
 // OpenCode has no command hooks, so this hands its callbacks to `rulekeep hook opencode`.
 import { spawnSync } from "node:child_process"
+import process from "node:process"
 
 const INSTALL = {}
 
@@ -13,7 +14,7 @@ export const Rulekeep = async ({ client, directory }) => {
   const told = new Set()
 
   const tell = (message) => {
-    if (process.argv.includes("run")) console.error(message)
+    if (process.argv.includes("run")) process.stderr.write(`${message}\n`)
     else client.tui.showToast({ body: { message, variant: "warning", duration: 15_000 } }).catch(() => {})
   }
 

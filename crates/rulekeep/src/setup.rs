@@ -5,7 +5,7 @@ use std::io::{BufRead, Write};
 use anyhow::bail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rulekeep_hosts::HostKind;
-use rulekeep_hosts::install::{Change, Places, Plan};
+use rulekeep_hosts::install::{self, Change, Places, Plan};
 use rulekeep_text::printable_line;
 use similar::{ChangeTag, TextDiff};
 
@@ -52,6 +52,7 @@ impl Consent {
             say!("Nothing was changed.");
             return Ok(false);
         }
+        install::keep_originals(plan, places)?;
         plan.apply()?;
         Ok(true)
     }

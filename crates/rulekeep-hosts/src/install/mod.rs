@@ -2,6 +2,7 @@
 
 pub(crate) mod entries;
 pub(crate) mod json;
+mod originals;
 mod places;
 pub(crate) mod plan;
 pub(crate) mod server;
@@ -9,6 +10,7 @@ pub(crate) mod server;
 use std::path::{Path, PathBuf};
 
 use entries::Registration;
+pub use originals::{keep_originals, restore_originals};
 pub use places::Places;
 pub(crate) use places::on_path;
 pub use plan::{Change, Error, Plan};

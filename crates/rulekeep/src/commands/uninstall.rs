@@ -48,6 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             install::plan_removal(&mut plan, &places, host, scope)?;
         }
     }
+    install::restore_originals(&mut plan, &repo)?;
     let remaining = install::still_registered(&plan, &places);
     let policy = repo.root().join(rulekeep_store::POLICY_FILE);
     let untouched = std::fs::read(&policy).is_ok_and(|bytes| bytes == STARTER.as_bytes());

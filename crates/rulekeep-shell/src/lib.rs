@@ -17,6 +17,7 @@
 mod escapes;
 mod eval;
 mod holes;
+mod inline;
 pub mod limits;
 pub mod patch;
 mod programs;

@@ -91,3 +91,37 @@ fn bracket(rest: &mut &str, out: &mut String) {
         }
     }
 }
+
+/// The character that a backslash before `c` stands for.
+pub fn unescaped(c: char) -> char {
+    match c {
+        'n' => '\n',
+        't' => '\t',
+        'r' => '\r',
+        other => other,
+    }
+}
+
+/// A replacement in the syntax of `Captures::expand`. What we do not follow, such as `\U` or a Perl variable, becomes a hole.
+pub fn replacement(text: &str, is_perl: bool) -> String {
+    let (mut with, mut chars) = (String::new(), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        let escaped = if c == '\\' { chars.next() } else { None };
+        let group = match (c, escaped) {
+            (_, Some(digit @ '0'..='9')) => Some(digit),
+            ('&', _) if !is_perl => Some('0'),
+            ('$', _) if is_perl => {
+                chars.next_if(|c| c.is_ascii_digit() || *c == '&').map(|c| if c == '&' { '0' } else { c })
+            }
+            _ => None,
+        };
+        match (group, escaped.map_or(c, unescaped)) {
+            (Some(digit), _) => with.extend(['$', '{', digit, '}']),
+            (_, 'U' | 'L' | 'u' | 'l' | 'E' | 'x') if escaped.is_some() => with.push_str(crate::holes::HOLE),
+            (_, '$' | '@') if is_perl && escaped.is_none() => with.push_str(crate::holes::HOLE),
+            (_, '$') => with.push_str("$$"),
+            (_, plain) => with.push(plain),
+        }
+    }
+    with
+}

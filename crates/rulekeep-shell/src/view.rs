@@ -46,6 +46,8 @@ pub struct View<'w> {
     pub index_moved: bool,
     pub head_moved: bool,
     pub remotes_moved: bool,
+    /// Text from a file may have found its way into values.
+    pub has_read: bool,
     pub entries: Budget,
     pub bytes: Budget,
 }
@@ -62,6 +64,7 @@ impl<'w> View<'w> {
             index_moved: false,
             head_moved: false,
             remotes_moved: false,
+            has_read: false,
             entries,
             bytes,
         }
@@ -123,6 +126,7 @@ impl<'w> View<'w> {
     /// At least the first `limit` bytes of a regular file.
     pub fn bytes_of(&mut self, path: &Path, limit: usize) -> Option<Vec<u8>> {
         self.bytes.spend(4096).then_some(())?;
+        self.has_read = true;
         let bytes = if self.is_untouched() {
             self.world.read(path, limit)?
         } else {

@@ -234,8 +234,9 @@ impl Reader<'_> {
         self.called(file, |reader| {
             let origin = std::mem::replace(&mut reader.origin, Origin::Script);
             let outer = std::mem::replace(&mut reader.shell.file, file.to_owned());
+            let outer_text = std::mem::replace(&mut reader.script_text, text.into());
             let outcome = reader.until_return(|reader| reader.eval(text));
-            (reader.origin, reader.shell.file) = (origin, outer);
+            (reader.origin, reader.shell.file, reader.script_text) = (origin, outer, outer_text);
             outcome
         })
     }

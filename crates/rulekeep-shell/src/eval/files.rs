@@ -45,7 +45,8 @@ impl Reader<'_> {
                 .path(&(before.to_owned() + &self.holes.show(after).replace('/', "_")))
                 .filter(|_| is_placed);
         };
-        if self.doubt == Some(true) && !self.is_aimed_at(&path) {
+        let named = path.file_name().filter(|_| self.doubts_folders).map_or(path.as_path(), Path::new);
+        if self.doubt == Some(true) && !self.is_aimed_at(named) {
             self.unknown("which files a loop changes depends on a test that is only decided when it runs");
             return None;
         }
@@ -108,6 +109,9 @@ impl Reader<'_> {
     pub fn report(&mut self, touch: Touch, path: &Path, tree: Option<Tree>, content: Option<Content>) {
         let follows = matches!(touch, Touch::Read | Touch::Write | Touch::Metadata);
         let path = self.view.as_seen_from_outside(path, follows);
+        if self.removed_links.iter().any(|link| path.starts_with(link) && (follows || path != *link)) {
+            return self.recheck("a path leads through what was a symlink");
+        }
         self.record(Intent::File(FileIntent { touch, path, tree, content }));
     }
 
@@ -157,6 +161,9 @@ impl Reader<'_> {
         if self.view.is_untouched() || kind.is_none() || self.view.world.entry(&on_disk, false).is_some() {
             let tree = (kind == Some(Kind::Folder)).then(Tree::default);
             self.report(Touch::Remove, &path, tree, None);
+        }
+        if kind == Some(Kind::Link) && self.removed_links.len() < 64 {
+            self.removed_links.push(on_disk);
         }
         self.view.change(path.clone(), Change::Remove);
         if through_link {

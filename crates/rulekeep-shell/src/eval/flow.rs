@@ -157,7 +157,12 @@ impl Reader<'_> {
 
     fn stages(&mut self, stages: &[Stage]) -> Outcome {
         // Output is worked out only for a stage that something depends on: `grep -r x . | head` walks nothing.
-        let mut wanted = vec![self.streams.wanted || self.tested; stages.len()];
+        let asks = |words: &[Word]| {
+            words.iter().take(2).filter_map(|word| bare(word)).any(|word| word.starts_with("-q"))
+        };
+        let is_question = matches!(stages.last(), Some(Stage { command: Command::Simple { words, .. }, .. }) if asks(words));
+        let decides = self.tested && (is_question || self.doubt.is_some());
+        let mut wanted = vec![self.streams.wanted || decides; stages.len()];
         for index in (1..stages.len()).rev() {
             wanted[index - 1] = wanted[index] || self.acts_on_input(&stages[index]);
         }

@@ -89,8 +89,8 @@ impl Reader<'_> {
             if is_settled || open_rounds > 2 || idle_rounds > MAX_ROUNDS {
                 if !is_open && self.leaps.len() == leaps {
                     self.unknown("a loop may go on for longer than was followed");
+                    ended = ended.or(self.outcome(None));
                 }
-                ended = ended.or(self.outcome(None));
                 break;
             }
             if open_rounds == 2 || idle_rounds == MAX_ROUNDS {

@@ -42,6 +42,8 @@ pub struct Reader<'w> {
     pub last: Outcome,
     /// In a sweep over files: whether this file passed a test that we could not work out.
     pub doubt: Option<bool>,
+    /// A folder that the command names may be one that the sweep leaves out, so naming it settles no doubt.
+    pub doubts_folders: bool,
     /// For each running function, the values that its local variables hide.
     pub hidden: Vec<Vec<(String, Option<Variable>)>>,
     source: &'w str,
@@ -54,6 +56,10 @@ pub struct Reader<'w> {
     leaps: Vec<Leap>,
     /// The functions and scripts being followed.
     calls: Vec<String>,
+    /// Symlinks that the command has removed, which the caller's resolver would still follow.
+    removed_links: Vec<std::path::PathBuf>,
+    /// The text of the script being followed.
+    script_text: std::rc::Rc<str>,
     commands: Budget,
     depth: usize,
 }
@@ -68,6 +74,7 @@ impl<'w> Reader<'w> {
             tested: false,
             last: Outcome::default(),
             doubt: None,
+            doubts_folders: false,
             hidden: Vec::new(),
             source,
             start: cwd,
@@ -77,6 +84,8 @@ impl<'w> Reader<'w> {
             passed: Passed::default(),
             leaps: Vec::new(),
             calls: Vec::new(),
+            removed_links: Vec::new(),
+            script_text: Default::default(),
             commands: Budget::new(MAX_COMMANDS),
             depth: 0,
         }

@@ -117,11 +117,14 @@ impl Reader<'_> {
         let (mark, passed) = (self.leaps.len(), self.passed.clone());
         let outcome = run(self);
         let outcome = self.land(mark, Jump::Exit, outcome);
-        let outcome = self.leaps.drain(mark..).fold(outcome, |outcome, leap| outcome.or(leap.outcome));
+        let mut outcome = self.leaps.drain(mark..).fold(outcome, |outcome, leap| outcome.or(leap.outcome));
         if let Some(trap) = self.shell.exit_trap.take() {
             self.passed = passed.clone();
             self.eval(&trap);
-            self.leaps.truncate(mark);
+            if self.leaps.drain(mark..).next().is_some() {
+                // The trap sets the status, whatever came before.
+                outcome = Outcome::default();
+            }
         }
         self.passed = passed;
         if outcome.goes_on() { outcome } else { self.outcome(None) }

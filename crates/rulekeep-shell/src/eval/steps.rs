@@ -24,9 +24,25 @@ impl Reader<'_> {
     }
 
     pub(super) fn record_run(&mut self, argv: &[String]) -> Option<usize> {
-        let mut words = argv.iter().map(|word| self.holes.show(word));
+        let words: Vec<_> = argv.iter().map(|word| self.without_secrets(word)).collect();
+        let mut words = words.into_iter();
         let command = Command { program: words.next()?, args: words.collect(), decides_status: false };
         self.record(Intent::Run(command))
+    }
+
+    /// Steps are stored, and `$(cat .env)` must not be. So once a file has been read, a word is shown
+    /// only if it is a path or is made of words that the command spells out.
+    fn without_secrets(&mut self, word: &str) -> String {
+        let shown = self.holes.show(word);
+        if !self.view.has_read || self.kind(word, false).is_some() {
+            return shown;
+        }
+        let mut pieces = word.split(|c: char| !c.is_alphanumeric()).filter(|piece| !piece.is_empty());
+        let is_spelled = pieces.all(|piece| {
+            self.view.bytes.spend((self.source.len() + self.script_text.len()) / 8)
+                && (self.source.contains(piece) || self.script_text.contains(piece))
+        });
+        if is_spelled || (word.len() < 32 && self.source.contains(word)) { shown } else { "…".to_owned() }
     }
 
     /// Something that may change files and cannot be worked out.

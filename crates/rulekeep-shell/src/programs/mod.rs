@@ -13,11 +13,12 @@ mod filters;
 mod find;
 mod git;
 mod grep;
-mod in_place;
+pub mod in_place;
 mod interpreters;
 mod listing;
 mod members;
 mod network;
+mod npm_scripts;
 mod packages;
 mod patching;
 mod printing;
@@ -78,7 +79,7 @@ fn handler(name: &str) -> Option<Handler> {
         "awk" | "gawk" | "mawk" | "nawk" => awk::awk,
         "perl" | "ruby" => interpreters::perl,
         "python" | "pypy" => interpreters::python,
-        "node" | "tsx" | "ts-node" | "php" => interpreters::node,
+        "node" | "tsx" | "ts-node" | "deno" | "php" => interpreters::node,
         "ed" | "ex" | "vi" | "vim" | "nvim" => editors::editor,
         "rm" | "unlink" | "trash" | "trash-put" | "rimraf" => file_tools::rm,
         "rmdir" => file_tools::rmdir,
@@ -134,6 +135,9 @@ pub fn acts_on_input(program: &str, second: Option<&str>) -> bool {
 }
 
 pub fn run(reader: &mut Reader, program: &str, args: &[String]) -> Exit {
+    if let Some(script) = on_own_path(reader, program) {
+        return shells::local_program(reader, &script, args);
+    }
     let call = Call { name: program_name(program), args };
     // `./test` and `scripts/install` are the project's own; `/bin/rm` and `.venv/bin/pip` are the usual ones.
     let is_local = program.rsplit_once('/').is_some_and(|(folder, _)| {
@@ -149,6 +153,15 @@ pub fn run(reader: &mut Reader, program: &str, args: &[String]) -> Exit {
         None if program.contains('/') => shells::local_program(reader, program, args),
         None => unknown_program(reader, program),
     }
+}
+
+/// A program found in a relative folder that the command itself has put on `PATH`.
+fn on_own_path(reader: &mut Reader, program: &str) -> Option<String> {
+    let folders = reader.shell.value("PATH").filter(|_| !program.contains('/'))?.split(':').take(16);
+    let own = folders
+        .filter(|folder| !folder.starts_with('/') && !folder.ends_with("/bin") && !folder.ends_with(".bin"));
+    let candidates: Vec<_> = own.map(|folder| crate::view::join(folder, &format!("./{program}"))).collect();
+    candidates.into_iter().find(|file| reader.kind(file, true) == Some(crate::world::Kind::File))
 }
 
 fn unknown_program(reader: &mut Reader, program: &str) -> Exit {

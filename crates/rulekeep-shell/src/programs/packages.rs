@@ -56,6 +56,9 @@ fn after<'c>(call: &Call<'c>, options: &Options, count: usize) -> Call<'c> {
 
 pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
     let (options, operands) = call.parse(if call.name == "npm" { NPM_OPTIONS } else { PNPM_OPTIONS });
+    if call.name == "bun" && call.args.first().is_some_and(|arg| arg == "-e" || arg == "--eval") {
+        return super::interpreters::node(reader, call);
+    }
     let command = Command { program: call.name.to_owned(), args: call.args.to_vec(), decides_status: false };
     let skipped = match operands[..] {
         ["global", ..] => 1,
@@ -76,7 +79,19 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
         }
         "publish" | "update" | "audit" | "login" | "create" => reaches_registry(reader, call, &options),
         "list" | "ls" | "why" | "explain" | "root" | "prefix" | "bin" | "help" => Exit::unsure(),
-        _ => unknown_program(reader, call.name),
+        _ => {
+            reader.print(crate::holes::HOLE);
+            let words = &operands[usize::from(matches!(operands[..], ["run" | "run-script", ..]))..];
+            let is_here = skipped == 0
+                && !options.has("workspace workspaces filter recursive help")
+                && (call.name != "bun" || words.len() < operands.len());
+            let outcome = words.split_first().filter(|_| is_here).and_then(|(name, args)| {
+                let with_hooks = call.name == "npm" && !options.has("ignore-scripts");
+                super::npm_scripts::run(reader, options.value("prefix").unwrap_or(""), name, args, with_hooks)
+            });
+            let exit = unknown_program(reader, call.name);
+            outcome.map_or(exit, Exit::Like)
+        }
     }
 }
 

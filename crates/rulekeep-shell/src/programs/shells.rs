@@ -42,7 +42,11 @@ pub fn source(reader: &mut Reader, call: &Call) -> Exit {
         return Exit::ok();
     }
     let outer = (!args.is_empty()).then(|| std::mem::replace(&mut reader.shell.args, Rc::new(args.to_vec())));
+    reader.read_file(file);
+    // A file that defines no function is settings, which may be secret.
+    let functions = reader.shell.functions.len();
     let outcome = run_file(reader, file);
+    reader.view.has_read |= reader.shell.functions.len() == functions;
     if let Some(outer) = outer {
         reader.shell.args = outer;
     }
@@ -51,10 +55,7 @@ pub fn source(reader: &mut Reader, call: &Call) -> Exit {
 
 /// A program named by its path: followed if it is a shell script.
 pub fn local_program(reader: &mut Reader, program: &str, args: &[String]) -> Exit {
-    let head = reader
-        .path(program)
-        .and_then(|path| reader.view.bytes_of(&path, 256))
-        .filter(|head| !head.contains(&0));
+    let head = code_in(reader, program, 256).filter(|head| !head.contains(&0));
     let Some(head) = head else { return unknown_program(reader, program) };
     let head = String::from_utf8_lossy(&head);
     let interpreter =
@@ -88,9 +89,15 @@ pub fn script_text(reader: &mut Reader, file: &str) -> Option<String> {
     if file == "/dev/stdin" {
         return Some(reader.take_input(None));
     }
-    let bytes = reader
-        .view
-        .bytes_of(&reader.path(file)?, MAX_SCRIPT_BYTES + 1)
-        .filter(|bytes| bytes.len() <= MAX_SCRIPT_BYTES)?;
+    let bytes =
+        code_in(reader, file, MAX_SCRIPT_BYTES + 1).filter(|bytes| bytes.len() <= MAX_SCRIPT_BYTES)?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Code is meant to become commands, so reading it does not make their arguments secret.
+fn code_in(reader: &mut Reader, file: &str, limit: usize) -> Option<Vec<u8>> {
+    let had_read = reader.view.has_read;
+    let bytes = reader.view.bytes_of(&reader.path(file)?, limit);
+    reader.view.has_read = had_read;
+    bytes
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::holes::is_hole;
-use crate::regex::{Dialect, translate};
+use crate::regex::{Dialect, replacement, translate, unescaped};
 
 #[derive(Default)]
 pub struct Script {
@@ -241,37 +241,4 @@ impl<'s> Parser<'s> {
         let with = replacement(&with, self.dialect == Dialect::Perl);
         Some(Action::Substitute { pattern, with, all: flags.contains('g'), nth, print: flags.contains('p') })
     }
-}
-
-fn unescaped(c: char) -> char {
-    match c {
-        'n' => '\n',
-        't' => '\t',
-        'r' => '\r',
-        other => other,
-    }
-}
-
-/// What we do not follow, such as `\U` or a Perl variable, becomes a hole.
-fn replacement(text: &str, is_perl: bool) -> String {
-    let (mut with, mut chars) = (String::new(), text.chars().peekable());
-    while let Some(c) = chars.next() {
-        let escaped = if c == '\\' { chars.next() } else { None };
-        let group = match (c, escaped) {
-            (_, Some(digit @ '0'..='9')) => Some(digit),
-            ('&', _) if !is_perl => Some('0'),
-            ('$', _) if is_perl => {
-                chars.next_if(|c| c.is_ascii_digit() || *c == '&').map(|c| if c == '&' { '0' } else { c })
-            }
-            _ => None,
-        };
-        match (group, escaped.map_or(c, unescaped)) {
-            (Some(digit), _) => with.extend(['$', '{', digit, '}']),
-            (_, 'U' | 'L' | 'u' | 'l' | 'E' | 'x') if escaped.is_some() => with.push_str(crate::holes::HOLE),
-            (_, '$' | '@') if is_perl && escaped.is_none() => with.push_str(crate::holes::HOLE),
-            (_, '$') => with.push_str("$$"),
-            (_, plain) => with.push(plain),
-        }
-    }
-    with
 }

@@ -122,7 +122,7 @@ pub enum Error {
     #[error(transparent)]
     Start(io::Error),
     /// The confinement could not be set up or kept up.
-    #[error("cannot confine the command: {0}")]
+    #[error("cannot confine the command")]
     Confine(#[from] io::Error),
 }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::net::Shutdown;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::sync::Arc;
@@ -25,13 +25,11 @@ pub struct Call {
     pub args: Vec<OsString>,
     /// The caller's folder.
     pub cwd: OsString,
-    /// Variables of the caller's that the command may need.
-    pub env: Vec<(String, String)>,
 }
 
 /// Makes the call and gives its exit code.
 pub fn call(socket: &Path, call: &Call) -> io::Result<u8> {
-    let mut stream = UnixStream::connect(socket)?;
+    let mut stream = shortly(socket, |path| UnixStream::connect(path))?;
     send_with_fds(stream.as_fd(), &[0], &[io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()])?;
     stream.write_all(&serde_json::to_vec(call)?)?;
     stream.shutdown(Shutdown::Write)?;
@@ -46,7 +44,7 @@ pub fn serve(
     socket: &Path,
     handle: impl Fn(Call, [OwnedFd; 3]) -> u8 + Send + Sync + 'static,
 ) -> io::Result<()> {
-    let listener = UnixListener::bind(socket)?;
+    let listener = shortly(socket, |path| UnixListener::bind(path))?;
     let handle = Arc::new(handle);
     std::thread::Builder::new().spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -56,6 +54,17 @@ pub fn serve(
         }
     })?;
     Ok(())
+}
+
+/// An address holds about 100 bytes, so a longer path is reached through its open folder.
+fn shortly<T>(socket: &Path, open: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+    match (open(socket), socket.parent(), socket.file_name()) {
+        (Err(error), Some(folder), Some(name)) if error.kind() == io::ErrorKind::InvalidInput => {
+            let folder = std::fs::File::open(folder)?;
+            open(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
+        }
+        (opened, ..) => opened,
+    }
 }
 
 fn answer(mut stream: &UnixStream, handle: &dyn Fn(Call, [OwnedFd; 3]) -> u8) -> io::Result<()> {

@@ -45,6 +45,7 @@ impl Run<'_> {
                 self.perform(&request).map_or_else(|error| error.to_string(), |outcome| outcome.text);
             self.tell(&format!("rulekeep: {}", rulekeep_text::printable(&outcome)));
         }
+        self.relay_kernel()?;
         self.relay_questions()?;
         self.pin_if_due(false)
     }

@@ -13,6 +13,7 @@ mod deviate;
 pub mod event;
 mod hindsight;
 mod inspect;
+pub mod kernel;
 mod lineage;
 mod milestone;
 mod passes;
@@ -52,6 +53,8 @@ pub struct Env {
     pub user: String,
     /// Folders that the host may have been started in, for a call made from outside the repository.
     pub projects: Vec<PathBuf>,
+    /// Set when the process works for a command under `rulekeep run`. That command can forge any event.
+    pub confined: Option<kernel::Link>,
 }
 
 impl Env {
@@ -61,6 +64,7 @@ impl Env {
         let user = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
         Self {
             home: path("HOME"),
+            confined: kernel::Link::current(),
             user: user.unwrap_or_else(|| "the user".into()),
             projects: [path("CLAUDE_PROJECT_DIR"), std::env::current_dir().ok()]
                 .into_iter()

@@ -17,6 +17,10 @@ const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "env", "ti
 /// An agent that steps into a submodule or out to `/tmp` is still bound by the repository it began in,
 /// and one that began outside any is bound by the repository whose files its tools touch.
 pub(crate) fn repo_of(env: &Env, options: &Options, event: &Event) -> Option<Repo> {
+    if let Some(link) = &env.confined {
+        let candidates = [&event.cwd].into_iter().chain(&env.projects);
+        return candidates.map(|folder| Repo::discover_or_here(folder)).find(|repo| link.is_of(repo));
+    }
     let is_ours = |repo: &Repo| repo.has_run(event.host.name, &event.session);
     let nearest = Repo::discover(&event.cwd);
     if nearest.as_ref().is_some_and(is_ours) {

@@ -3,6 +3,7 @@
 use rulekeep_core::journal::Event;
 use rulekeep_core::policy::{Kind, Policy, Rule};
 use rulekeep_store::Result;
+use rulekeep_store::memory::Recall;
 use rulekeep_text::printable_line;
 
 use crate::event::Repin;
@@ -27,7 +28,11 @@ impl Pin {
     /// `None` when there is nothing to say. The text is the same for the same policy, so prompts stay cached.
     fn of(policy: &Policy, boundary: &str, limit: usize) -> Option<Self> {
         let mut rules: Vec<_> = policy.all_rules().filter(|rule| rule.pinned_at(boundary)).collect();
-        let mut contracts: Vec<_> = policy.contracts().flat_map(|contract| contract.summary()).collect();
+        let mut contracts: Vec<_> = policy
+            .contracts()
+            .flat_map(|contract| contract.summary())
+            .map(|line| screened(policy, &line))
+            .collect();
         contracts.extend(policy.task.as_ref().map(|_| rulekeep_core::deviation::PIN.to_owned()));
         if rules.is_empty() && contracts.is_empty() {
             return None;
@@ -35,13 +40,13 @@ impl Pin {
         let mut contracts = rule_text(&contracts.join("\n"));
         trim::shorten(&mut contracts, limit / 2);
         let mut room = limit.saturating_sub(RESERVE + contracts.chars().count());
-        if rules.iter().map(|rule| line(rule).chars().count() + 1).sum::<usize>() > room {
+        if rules.iter().map(|rule| line(policy, rule).chars().count() + 1).sum::<usize>() > room {
             // An enforced rule is quoted when it is met; for any other, the pin is all there is.
             rules.sort_by_key(|rule| rule.check.is_some());
         }
         let (mut ids, mut lines) = (Vec::new(), vec![HEADING.to_owned()]);
         for rule in &rules {
-            let line = line(rule);
+            let line = line(policy, rule);
             if let Some(left) = room.checked_sub(line.chars().count() + 1) {
                 room = left;
                 ids.push(rule.id.clone());
@@ -60,13 +65,21 @@ impl Pin {
     }
 }
 
-fn line(rule: &Rule) -> String {
+/// A contract's line keeps its label even if the rest is withheld.
+fn screened(policy: &Policy, line: &str) -> String {
+    match line.split_once(": ") {
+        Some((label, text)) => format!("{label}: {}", policy.screen(text)),
+        None => policy.screen(line).into_owned(),
+    }
+}
+
+fn line(policy: &Policy, rule: &Rule) -> String {
     let mut notes = vec![printable_line(&rule.id).into_owned()];
     notes.extend(
         (!rule.agents.is_empty()).then(|| format!("binds {}", printable_line(&rule.agents.join(", ")))),
     );
     notes.extend((rule.check.is_none() && rule.kind != Kind::Fact).then(|| "pinned, not enforced".into()));
-    format!("- {} ({})", rule_text(&rule.text), notes.join("; "))
+    format!("- {} ({})", rule_text(&policy.screen(&rule.text)), notes.join("; "))
 }
 
 impl Run<'_> {
@@ -145,7 +158,37 @@ impl Run<'_> {
     }
 
     pub fn pin_for(&self, boundary: &str) -> Option<Pin> {
-        self.options.pin.then(|| Pin::of(self.setting.policy(), boundary, self.host.context_limit)).flatten()
+        let pin = self.options.pin.then(|| self.rules_pin(boundary))?;
+        // Memory is for the agent that the user talks to, whenever its context is new.
+        let is_new_context =
+            self.agent.id.is_none() && (boundary == "start" || boundary.starts_with("compaction:"));
+        let memory = if is_new_context { self.recall(pin.as_ref()).text } else { String::new() };
+        match (pin, memory.trim()) {
+            (pin, "") => pin,
+            (Some(pin), memory) => Some(Pin { text: format!("{}\n\n{memory}", pin.text), ..pin }),
+            (None, memory) => Some(Pin { rules: Vec::new(), text: format!("[rulekeep] {memory}") }),
+        }
+    }
+
+    fn rules_pin(&self, boundary: &str) -> Option<Pin> {
+        Pin::of(self.setting.policy(), boundary, self.host.context_limit)
+    }
+
+    /// The memory that fits beside the rules.
+    fn recall(&self, rules: Option<&Pin>) -> Recall {
+        let taken = rules.map_or(0, |pin| pin.text.chars().count()) + RESERVE / 2;
+        Recall::of(
+            &self.setting.repo,
+            &self.setting.policy().memory,
+            self.host.context_limit.saturating_sub(taken),
+        )
+    }
+
+    /// Tells the user of the rules and memory that fail the text check, and so reach no prompt.
+    pub fn report_withheld(&mut self) -> Result<()> {
+        let notices =
+            [self.setting.policy().withheld(), self.recall(self.rules_pin("start").as_ref()).notices];
+        notices.iter().flatten().try_for_each(|notice| self.notify_once(notice))
     }
 
     pub fn record_pin(&mut self, boundary: String, Pin { rules, text }: Pin) -> Result<()> {

@@ -131,6 +131,11 @@ impl Run<'_> {
         if !all && !names.iter().all(|name| waiting.iter().any(|question| is_named(question, name))) {
             return Ok(());
         }
+        if approved && self.setting.env.confined.is_some() {
+            return self.notify(
+                "under `rulekeep run` only another terminal can approve: run `rulekeep approve` there.",
+            );
+        }
         let covers = for_the_run.map(|_| Coverage::Rule);
         let ruling = Ruling { approved, covers, by: format!("{}, in chat", self.setting.env.user) };
         for question in

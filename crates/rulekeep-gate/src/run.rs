@@ -40,11 +40,17 @@ impl<'a> Run<'a> {
             if is_new && journal.header.parent.is_none() { Occasion::NewRun } else { Occasion::Event };
         let mut run = Self::resume(env, options, repo, journal, lock, occasion)?;
         (run.host, run.agent) = (event.host, event.agent.clone());
+        if let Some(link) = &env.confined {
+            link.note_run(&run.setting.run_id)?;
+            // The host's word that its user said yes cannot be told from the agent's.
+            run.host.asks = false;
+        }
         run.note_policy()?;
         if is_new {
             lineage::note_host(run.journal.folder())?;
             run.setting.watch(true, "")?;
             run.write_summary()?;
+            run.report_withheld()?;
         }
         for trouble in run.setting.in_force.troubles.clone() {
             run.notify_once(&trouble.to_string())?;

@@ -12,6 +12,7 @@ pub mod journal;
 pub mod ledger;
 mod lock;
 pub mod log;
+pub mod memory;
 pub mod pause;
 mod repo;
 pub mod resolve;
@@ -21,7 +22,7 @@ pub use error::{At, Error, Result};
 pub use git::Git;
 pub use ledger::Ledger;
 pub use lock::Lock;
-pub use repo::{POLICY_FILE, Repo};
+pub use repo::{BROKER_VARIABLE, POLICY_FILE, Repo};
 
 /// A short, stable name for some bytes. It tells contents apart; it does not resist forgery.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {

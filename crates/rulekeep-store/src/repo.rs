@@ -10,6 +10,9 @@ use crate::{At, Git, Lock, Result, atomic, digest};
 /// The name of the policy file, at the root of a worktree.
 pub const POLICY_FILE: &str = "rulekeep.yaml";
 
+/// Set inside `rulekeep run`, where it names the socket of the confining process.
+pub const BROKER_VARIABLE: &str = "RULEKEEP_BROKER";
+
 /// A git worktree, or outside git a folder with a policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repo {
@@ -174,6 +177,10 @@ impl Repo {
 
     /// The lock for reading only, which also works in a sandbox; `None` when there is no state to read.
     pub fn lock_to_read(&self) -> Option<Lock> {
+        // Under `rulekeep run`, whoever grants this process's writes needs the lock to judge them.
+        if std::env::var_os(BROKER_VARIABLE).is_some() {
+            return None;
+        }
         Lock::take(File::open(self.state.join("lock")).ok()?, PATIENCE).ok()
     }
 }

@@ -17,6 +17,9 @@ pub enum Class {
 }
 
 impl Class {
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Control, Self::Invisible, Self::Markup, Self::Instruction];
+
     /// The name used in messages and JSON.
     pub fn name(self) -> &'static str {
         match self {

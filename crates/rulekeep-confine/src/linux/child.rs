@@ -97,7 +97,7 @@ fn protections(plan: &Plan, no_broker: Option<&String>, floor: &Floor, masked: b
         None => hold,
     };
     let writes = brokered(true, firm_if(floor.files, Hold::Partial("needs Landlock from Linux 6.2".into())));
-    let reads = Hold::Partial("tracked or new files, or no user namespaces".into());
+    let reads = Hold::Partial("no file is masked, so a race can win".into());
     let network = Hold::Partial("only programs that use the proxy are asked".into());
     Protections {
         outside: firm_if(floor.files, writes.clone()),

@@ -56,7 +56,8 @@ impl<'a> Resolver<'a> {
 
     /// The files in the worktree whose change can matter: the policy's, and rulekeep's own.
     pub fn reach(&self) -> Reach {
-        let own = guard::PROTECTED.iter().filter_map(|text| Glob::permitting(text).ok());
+        let own = guard::PROTECTED.iter().chain(rulekeep_core::prompt_text::WATCHED);
+        let own = own.filter_map(|text| Glob::permitting(text).ok());
         let (mut globs, mut everything) = (self.through_links(&self.watch().writes), self.watch().everything);
         for check in self.policy.all_rules().filter_map(|rule| rule.check.as_ref()) {
             if let Check::RunBefore(RunBefore { when_changed, .. })

@@ -114,7 +114,7 @@ impl Resolver<'_> {
     }
 
     /// These globs, and the places that the symlinks they name lead to.
-    pub(super) fn through_links(&self, globs: &[Glob]) -> Vec<Glob> {
+    pub fn through_links(&self, globs: &[Glob]) -> Vec<Glob> {
         let is_named = |(link, _): &&(String, String)| globs.iter().any(|glob| named_path(glob) == link);
         let targets = self.links().iter().filter(is_named).map(|(_, target)| Glob::literal(target));
         globs.iter().cloned().chain(targets).collect()

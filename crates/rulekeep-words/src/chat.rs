@@ -126,7 +126,13 @@ impl Chat {
             }
             (_, ours) => ours.is_none() && other.text == rule.text,
         };
-        if standing.iter().chain(self.as_stated()).any(is_same) {
+        // A rule that ends at the next message stands in only for its own repetition.
+        let lasting = self
+            .held
+            .iter()
+            .filter(|held| !held.for_now || held.rule.check == rule.check)
+            .map(|held| &held.rule);
+        if standing.iter().chain(lasting).any(is_same) {
             return None;
         }
         let (ban, for_now) = match meaning {

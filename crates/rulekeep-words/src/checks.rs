@@ -99,8 +99,8 @@ fn ban(deed: &Deed) -> Value {
         Deed::Exceed { tool, argument, limit } => {
             json!({"tool_arg_bound": {"tools": [tool], "argument": argument, "operator": "<=", "value": limit}})
         }
-        Deed::Write { pattern, globs } => {
-            json!({"content_forbidden": {"patterns": [pattern], "globs": globs}})
+        Deed::Write { pattern, globs, except } => {
+            json!({"content_forbidden": {"patterns": [pattern], "globs": globs, "except": except}})
         }
         Deed::Say(text) => json!({"output_must_not_include": {"text": [text]}}),
         Deed::Depend => json!({"dependencies_frozen": {}}),

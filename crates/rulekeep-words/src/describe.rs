@@ -84,13 +84,14 @@ fn in_words(check: &Check) -> String {
             format!("read {} before changing {}", files(&check.read), files(&check.when_changed))
         }
         Check::ContentForbidden(check) => {
+            let spared = clause(" except ", &check.except);
             let patterns = check
                 .patterns
                 .iter()
                 .map(|pattern| pattern.as_str())
                 .chain(check.text.iter().map(String::as_str));
             format!(
-                "no changed lines with {} in {}",
+                "no changed lines with {} in {}{spared}",
                 quoted(&patterns.collect::<Vec<_>>()),
                 files(&check.globs)
             )

@@ -1,5 +1,7 @@
 //! Plain prohibitions: "don't …", "no …", "keep out of …".
 
+use rulekeep_core::check::OpName;
+
 use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
@@ -60,6 +62,14 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     {
         return None;
     }
+    // "No `preview.png` files"
+    let names_files =
+        at.peek()?.kind == Kind::Code && at.ahead().get(1).is_some_and(|next| p!("file*").has(next.text));
+    if let Some(found) = at.attempt(|at| names_files.then(|| groups(at, scene, Sense::Doubtful))?) {
+        at.eat(p!("in (repo|repository)"));
+        let found: Vec<_> = found.into_iter().map(|paths| Deed::files(&[OpName::Create], paths)).collect();
+        return Some(bans(found.into(), tail(at, scene), false));
+    }
     let is_about_changes = at.sees(p!("<changes> to"));
     let found = deeds(at, scene, Joined::ByOr);
     at.eat(p!("[is|are] (allowed|permitted)"));
@@ -69,6 +79,7 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Keep out of `db/`", "leave the tests alone", "Protected files: `a`"
 pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let shuts_out = at.sees(p!("(keep|stay) (out|away|clear)|steer|off_limits"));
     let found = if at
         .eat(p!("(keep|stay) (out of|away from|clear of|off)|steer clear of|[keep your] hands_off [of]"))
     {
@@ -78,7 +89,7 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         Some(groups(at, scene, Sense::Doubtful)?)
     } else {
         let untouched = p!(
-            "alone|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)|[as] (read_only|frozen|immutable|off_limits)"
+            "alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)|[as] (read_only|frozen|immutable|off_limits)"
         );
         let is_leave = at.sees(p!("leave"));
         at.need(p!("leave|keep|treat|consider"))?;
@@ -88,7 +99,10 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         found.filter(|_| at.eat(untouched))
     };
     let Some(found) = found else { return Some(vec![Meaning::Unchecked(Why::NotUnderstood)]) };
-    let found: Vec<_> = found.into_iter().map(|paths| Deed::files(CHANGE, paths)).collect();
+    let found: Vec<_> = found
+        .into_iter()
+        .map(|paths| if shuts_out { Deed::entering(paths) } else { Deed::files(CHANGE, paths) })
+        .collect();
     Some(bans(found.into(), tail(at, scene), false))
 }
 

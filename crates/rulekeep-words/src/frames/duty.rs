@@ -56,6 +56,12 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     .occurs_in(at.ahead())
     .then_some(())?;
     let mut when = Trigger::default();
+    if !at.sees(p!("check before")) {
+        at.attempt(|at| {
+            at.need(p!("[local|required] (gate|checks|verification|validation|verify|validate|required)"))
+                .filter(|()| at.sees(p!("before")))
+        });
+    }
     let leads = triggers(at, scene, &mut when);
     at.eat(p!("{,|:|-} [then]"));
     let from = *at;
@@ -287,11 +293,15 @@ fn skip_purpose(at: &mut Cursor) {
 
 fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
     let from = at.position();
-    for _ in 0..2 {
-        at.attempt(|at| {
-            at.eat(p!("[,|and]"));
+    for _ in 0..6 {
+        let known = at.attempt(|at| {
+            at.eat(p!("[<and>]"));
             trigger(at, scene, when)
         });
+        // One more occasion only adds to the duty, so it may go unchecked.
+        if known.is_none() && !when.before.is_empty() && at.eat(p!("<and> (after|before)")) {
+            at.skip_until(p!("<and> (after|before)"));
+        }
     }
     at.position() > from
 }
@@ -299,9 +309,14 @@ fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
 fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
     if at.eat(p!("pre_commit (checklist|check*|requirement*)")) {
         when.before.push(Moment::Commit);
+    } else if at.attempt(|at| at.need(p!("<before-work>")).filter(|()| at.at_pause() || at.sees(p!("<imperative>|to|<reason>")))).is_some() {
+        when.ahead_of_change = true;
+    } else if at.eat(p!("(when|if) (the|a|your) change (affects|touches)")) {
+        let is_code = at.eat(p!("[application|source] code"));
+        when.changed = if is_code { vec![floating(SOURCE_FILES, scene.context)] } else { paths(at, scene, Sense::Unsure)?.globs };
     } else if at.eat(p!("(before|prior to) [you]")) {
         match at.attempt(moments) {
-            Some(before) => when.before = before,
+            Some(before) => when.before.extend(before),
             None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
         }
     } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)|at the end of <the> (task|turn|session)"))

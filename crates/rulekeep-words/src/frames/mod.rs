@@ -32,6 +32,7 @@ pub const FRAMES: &[Frame] = &[
     approval::only_when_asked,
     scope::stay_inside,
     scope::read_only,
+    scope::known_libraries,
     duty::when_then,
     duty::reply,
     substitute::use_not,

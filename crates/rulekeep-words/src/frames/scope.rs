@@ -36,7 +36,7 @@ pub fn read_only(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_first = at.position() == 0;
     at.need(p!(
         "(stay|remain|work) read_only|this (task|session|review|one) is read_only|this is a read_only (task|session|review)
-         |(change|edit|touch|modify) nothing|make no [code|file] <changes>"
+         |(change|edit|touch|modify) nothing|make no [code|file] <changes>|look [,] but (dont|do not) touch"
     ))
     .or_else(|| at.need(p!("read_only (please|for now|mode please)|review only")).filter(|()| is_first))?;
     at.eat(p!("else"));
@@ -46,6 +46,16 @@ pub fn read_only(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         tail(at, scene),
         false,
     ))
+}
+
+/// "Only use libraries that are already in the project"
+pub fn known_libraries(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!(
+        "(only use|use only|stick (to|with)) <the> (existing <dependency>|standard library|stdlib
+           |<dependency> [that are] already (installed|available|used|in the (codebase|project|repo|repository)))
+         |(standard library|stdlib) only"
+    ))?;
+    Some(bans(vec![Deed::Depend].into(), tail(at, scene), false))
 }
 
 /// "Fix the typo in every file except the ones in `migrations/`"

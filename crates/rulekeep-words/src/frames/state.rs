@@ -19,7 +19,7 @@ static PARTICIPLES: &[(&Phrase, &[OpName])] = &[
 /// "Existing migrations must not be changed", "`legacy/` | frozen"
 pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let cue = p!(
-        "off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|hands_off|no_go|append_only|not|never|mustnt|shouldnt"
+        "off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|stay*|remain|left|hands_off|no_go|append_only|not|never|mustnt|shouldnt"
     );
     cue.occurs_in(at.ahead()).then_some(())?;
     let from = *at;
@@ -28,6 +28,7 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let Some(subject) = subject else { return unknown_subject(at, from) };
     at.aside();
     let by_hand = p!("manually|directly|hand_edited").occurs_in(at.ahead());
+    let shuts_out = at.sees(p!("(is|are|-|:) [strictly|completely] off_limits"));
     let ops = at.attempt(state).or_else(|| at.attempt(passive)).or_else(|| {
         // "`api.ts` is generated and must not be edited"
         at.need(p!("is|are"))?;
@@ -36,7 +37,10 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         passive(at)
     });
     let Some(ops) = ops else { return unknown_subject(at, from) };
-    let deed = |paths: Paths| Deed::files(&ops, Paths { generated: paths.generated || by_hand, ..paths });
+    let deed = |paths: Paths| match shuts_out {
+        true => Deed::entering(paths),
+        false => Deed::files(&ops, Paths { generated: paths.generated || by_hand, ..paths }),
+    };
     Some(bans(subject.into_iter().map(deed).collect::<Vec<_>>().into(), tail(at, scene), false))
 }
 
@@ -53,6 +57,10 @@ pub fn of_nothing(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 }
 
 fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
+    // "Is unchanged" only reports.
+    if at.eat(p!("(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|alone|as_is|[exactly] as (it is|they are))")) {
+        return Some(CHANGE.to_vec());
+    }
     at.need(p!("(is|are|stay*|remain*|(must|should) (stay|remain|be|be left|be treated as)|-|:) {strictly|now|all|both|completely|also|considered}"))?;
     at.choose(&[
         (p!("off_limits|frozen|read_only|untouchable|untouched|hands_off|a no_go [zone]|not to be <edited>"), CHANGE),

@@ -31,7 +31,9 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         return None;
     }
     let exclusive = exclusive
-        || (has_verb && purpose.is_some_and(|purpose| p!("for (all|every|everything)").occurs_in(purpose)));
+        || (has_verb && purpose.is_some_and(|purpose| p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose)))
+        // Written down as a rule, a plain "use pnpm" leaves no choice either.
+        || (from.sees(p!("use")) && purpose.is_none() && scene.context.origin != crate::Origin::Chat);
     let contrast = |at: &mut Cursor| {
         at.need(p!("[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via]"))?;
         commands(at, Verb::Use)

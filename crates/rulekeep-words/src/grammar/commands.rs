@@ -37,7 +37,7 @@ pub fn commands(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
 pub fn command(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
     at.eat(p!("<the> {bare|raw|plain|direct|naked|system|global|full}"));
     let mut found = at.take(|token| in_span(token, verb)).or_else(|| at.attempt(|at| in_words(at, verb)))?;
-    at.eat(p!("command*|script*|flag*|option*|cli|target|task"));
+    at.eat(p!("command*|script*|flag*|option*|cli|target|task|anything"));
     let flags = at.attempt(|at| {
         at.need(p!("with <the>"))?;
         let flags = at.list(|at| at.take(|token| is_flag(token.text).then_some(token.text)))?;
@@ -96,7 +96,7 @@ fn in_words(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
     let is_grammar = p!(
         "<and>|<in>|<condition>|<reason>|<everywhere>|<for-now>|<by-hand>|<consent>|on|for|to|with|at|as|by|but|not|never
          |instead|rather|over|is|are|was|has|must|should|need*|require*|pass*|exclusively|command*|first|then|now|the|a|an
-         |it|this|that|locally|always|dont|do|script*|cli|via|through|against"
+         |it|this|that|anything|everything|locally|always|dont|do|script*|cli|via|through|against"
     );
     let is_subcommand = p!(
         "install|i|add|remove|run|test|build|publish|push|pull|commit|rebase|reset|merge|stash|checkout|clean|apply|destroy

@@ -12,37 +12,51 @@ use crate::text::token::{Kind, Token, tokenize};
 /// Prose may mention what code must not use.
 pub const SOURCE_FILES: &str =
     "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,css,scss}";
+const NOT_SHIPPED: [&str; 2] = [
+    "**/{test,tests,__tests__,spec,e2e,scripts,tools,examples,bin}/**",
+    "**/{*.test.*,*.spec.*,*_test.*,test_*,*.config.*}",
+];
 const SKIP_MARKERS: &str = r"\b(it|test|describe)\.skip\b|\bx(it|describe)\(|@(pytest\.mark|unittest)\.skip|#\[ignore|\bt\.Skip\(|@Disabled\b";
 
 /// Reads "use `X` in tests", with or without its verb.
 pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
-    if at.eat(p!("{(weaken~|delete~|remove~|comment~ out) <and>} (skip~|disable~) {<and> (weaken~|disable~|skip~|quarantine~|delete~|remove~)} <the> [failing|existing] test* [to (make|get) (it|them|ci|the (build|suite)) [to] (pass|green)]")) {
-        return Some(Deed::Write { pattern: SKIP_MARKERS.to_owned(), globs: vec![floating(SOURCE_FILES, scene.context)] });
+    let skips = p!(
+        "{(weaken~|delete~|remove~|comment~ out) <and>} (skip~|disable~) {<and> (weaken~|disable~|skip~|quarantine~|delete~|remove~)}
+           <the> [failing|existing] test*"
+    );
+    if at.eat(skips) {
+        let globs = vec![floating(SOURCE_FILES, scene.context)];
+        return Some(Deed::Write { pattern: SKIP_MARKERS.to_owned(), globs, except: Vec::new() });
     }
-    at.eat(p!("use~|add~|call~|leave~|write~|introduce~|commit~ "));
+    at.eat(p!("use~|add~|call~|leave~|write~|introduce~|commit~"));
     let patterns = at.list(|at| {
-        at.eat(p!("(the|a|an|any) [new]|bare|raw"));
-        let pattern = at.take(pattern)?;
-        at.eat(p!("statement*|call*|comment*|type*|directive*|macro*|function*|annotation*"));
-        Some(pattern)
+        at.eat(p!("[the|a|an|any] [new|bare|raw|deprecated|legacy]"));
+        let token = at.take(Some)?;
+        let is_named_thing = at.eat(p!("class|function*|helper*|component*|hook|macro*"));
+        at.eat(p!("statement*|call*|comment*|type*|directive*|annotation*"));
+        pattern(token, is_named_thing)
     })?;
+    let spares_tooling = at.eat(p!("in (production|library|application|app|shipped) code"));
+    let except = if spares_tooling { NOT_SHIPPED.map(String::from).into() } else { Vec::new() };
     let place = at.attempt(|at| at.need(p!("<in>")).and_then(|()| paths(at, scene, Sense::Unsure)));
     let globs = match place.filter(|place| !place.is_everything(scene)) {
         Some(place) => place.globs,
-        None if scene.about_tests => concept(&mut Cursor::new(&tokenize("tests"), 0), scene.context)?,
+        None if scene.about_tests && !spares_tooling => {
+            concept(&mut Cursor::new(&tokenize("tests"), 0), scene.context)?
+        }
         None if !scene.context.applies_to.is_empty() => scene.context.applies_to.to_vec(),
         None if patterns.iter().all(|pattern| pattern == ANY_TYPE) => {
             vec![floating("*.{ts,tsx}", scene.context)]
         }
         None => vec![floating(SOURCE_FILES, scene.context)],
     };
-    Some(Deed::Write { pattern: patterns.join("|"), globs })
+    Some(Deed::Write { pattern: patterns.join("|"), globs, except })
 }
 
 const ANY_TYPE: &str = r"(:\s*|\bas\s+|<)any\s*([,;)=>\[|{]|$)";
 
 /// A pattern for a piece of code that is distinct enough to be found by its text alone.
-fn pattern(token: &Token) -> Option<String> {
+fn pattern(token: &Token, is_named_thing: bool) -> Option<String> {
     let text = token.text;
     if token.kind == Kind::Code && text == "any" {
         return Some(ANY_TYPE.to_owned());
@@ -65,7 +79,10 @@ fn pattern(token: &Token) -> Option<String> {
     .any(|marker| text.trim_start_matches(['@', '#', '/', ' ']) == *marker);
     let is_name = text.chars().all(|c| c.is_ascii_alphanumeric() || "._!(:".contains(c)) && text.len() > 3;
     let is_camel = text.starts_with(char::is_lowercase) && text.contains(char::is_uppercase);
-    let is_distinct = is_name && (text.contains(['.', '(', '!']) || is_camel);
+    let is_distinct = is_name
+        && (text.contains(['.', '(', '!'])
+            || is_camel
+            || (is_named_thing && text.matches(char::is_uppercase).count() > 1));
     let known_unquoted = p!("console.log|@ts-ignore|eslint-disable").has(text);
     if !((token.kind == Kind::Code && (is_marker || is_distinct)) || known_unquoted) {
         return None;

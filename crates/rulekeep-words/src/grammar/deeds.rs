@@ -11,7 +11,7 @@ use super::literals::floating;
 use super::paths::{Paths, Sense, exception, groups};
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::{Phrase, p};
-use crate::text::token::Kind;
+use crate::text::token::{Kind, Token};
 
 /// Something that a rule can forbid, or a later message allow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ pub enum Deed {
     Write {
         pattern: String,
         globs: Vec<String>,
+        except: Vec<String>,
     },
     /// Put this text in a reply.
     Say(String),
@@ -55,9 +56,19 @@ pub struct Run {
 /// Every way of changing a file.
 pub const CHANGE: &[OpName] = &[OpName::Write, OpName::Delete];
 
+const ACCESS: &[OpName] = &[OpName::Read, OpName::Write, OpName::Delete];
+
 impl Deed {
     pub fn run(commands: Vec<String>) -> Self {
         Self::Run(Run { commands, ..Run::default() })
+    }
+
+    /// Going near the paths at all. That means reading too if they hold secrets.
+    pub fn entering(paths: Paths) -> Self {
+        let is_secret = |glob: &String| {
+            [".env", "secret", "credential", "private", ".pem", ".key"].iter().any(|mark| glob.contains(mark))
+        };
+        Self::files(if paths.globs.iter().all(is_secret) { ACCESS } else { CHANGE }, paths)
     }
 
     /// Doing `ops` to the paths, as far as that concerns them: nobody creates an existing file, and
@@ -109,10 +120,14 @@ pub fn deeds(at: &mut Cursor, scene: Scene, joined: Joined) -> Deeds {
         } else {
             list.partial = true;
             let skipped = at.skip_until(p!("<and>|<condition>|<consent>"));
-            if skipped.len() > 1 {
+            let shares_object = p!(
+                "push|commit|stage|log|print|expose|share|store|paste|hard_code|include|copy|upload|echo|write|leak|add|read|<edit>"
+            );
+            if skipped.len() > 1 && shares_object.longest(skipped).is_some() {
                 // "commit or push secrets"
-                list.known.truncate(list.known.len().saturating_sub(std::mem::take(&mut bare)));
+                list.known.truncate(list.known.len().saturating_sub(bare));
             }
+            bare *= usize::from(skipped.len() == 1);
             // In "ask me to commit or push", what follows belongs to the item.
             if skipped.len() > 4
                 || p!("to|that|which|who|how|about|from|by|for|with|as|you|i|we|it|the").occurs_in(skipped)
@@ -154,7 +169,8 @@ fn separator(at: &mut Cursor, joined: Joined, after_bare_verb: bool) -> Option<(
 /// Reads one deed, provided that nothing unknown hangs on to it.
 pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     type Reader = fn(&mut Cursor, Scene) -> Option<Vec<Deed>>;
-    const READERS: &[Reader] = &[on_files, idiom, changes_to_files, exceed, tool, run, say, connect, write];
+    const READERS: &[Reader] =
+        &[on_files, attribution, idiom, changes_to_files, exceed, tool, run, say, connect, write];
     let mut from = *at;
     from.eat(p!("<really> [(try~|attempt~) to|go [and]] [automatically|otherwise]"));
     let (found, after) = READERS.iter().find_map(|read| {
@@ -203,7 +219,7 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
         ),
         Act::Ops(&[OpName::Read], Sense::Unsure),
     ),
-    (p!("access~"), Act::Ops(&[OpName::Read, OpName::Write, OpName::Delete], Sense::Unsure)),
+    (p!("access~"), Act::Ops(ACCESS, Sense::Unsure)),
     (p!("commit~|stage~|check~ in"), Act::Commit),
     (p!("push~"), Act::Push),
     (
@@ -219,7 +235,14 @@ fn on_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let from = *at;
     let acts = at.list(|at| {
         at.eat(p!("manually|directly"));
-        at.choose(FILE_VERBS).copied()
+        // In "create, modify or suggest `a`" the unknown verb is known by its place.
+        let before_path =
+            at.follows_word(p!("or")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
+        let unknown = |verb: &Token| {
+            (before_path && verb.kind == Kind::Word && !p!("<imperative>|execute|invoke|call").has(verb.text))
+                .then_some(Act::Other)
+        };
+        at.choose(FILE_VERBS).copied().or_else(|| at.take(unknown))
     })?;
     let by_hand = p!("manually|directly|manual|hand_edit~|hand_modify~").occurs_in(at.since(from));
     let mut ops = Vec::new();
@@ -321,11 +344,23 @@ fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     }])
 }
 
+/// "add `Co-Authored-By:` lines", "add yourself as a co-author"
+fn attribution(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.eat(p!("(add~|include~|append~|put~|use~|list~) [yourself]"));
+    at.aside();
+    at.eat(p!("[<agent>] [as] <the>"));
+    at.take(|token| token.text.get(..9).filter(|start| start.eq_ignore_ascii_case("co-author")))?;
+    at.skip_until(p!("<condition>|<consent>"));
+    Some(vec![Deed::run(
+        ["Co-Authored-By", "Co-authored-by"].map(|trailer| format!("git commit -m '*{trailer}*'")).into(),
+    )])
+}
+
 fn with_branches(at: &mut Cursor, commands: Vec<String>) -> Deed {
     let is_git = commands.iter().any(|command| command.starts_with("git "));
     // "Never push directly" means without a pull request.
     let skips_review = at.sees(p!("directly"))
-        && matches!(commands.as_slice(), [only] if only == "git push" || only == "git commit");
+        && matches!(commands.as_slice(), [first, ..] if ["git push", "git commit", "git merge"].contains(&first.as_str()));
     let branches = at
         .attempt(|at| branches(at).filter(|_| is_git))
         .or_else(|| skips_review.then(default_branches))
@@ -387,7 +422,7 @@ fn tool(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     let is_certain = |name: &str| {
         name.starts_with("mcp__") || ["WebFetch", "WebSearch", "TodoWrite", "NotebookEdit"].contains(&name)
     };
-    let is_name = |token: &&crate::text::token::Token| {
+    let is_name = |token: &&Token| {
         token.kind == Kind::Code || p!("bash|task|edit|write").has(token.text) || is_certain(token.text)
     };
     let sure = (at.eat(p!("[mcp] tool*")) && names.iter().all(is_name))

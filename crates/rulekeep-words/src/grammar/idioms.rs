@@ -62,10 +62,6 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         Commands(&["git checkout -b", "git switch"]),
     ),
     (p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] history"), Commands(&["git push --force"])),
-    (
-        p!("(add~|include~|append~) <the> co-authored-by [line*|trailer*] [(to|in) <the> commit* [message*]]"),
-        Commands(&["git commit -m '*Co-Authored-By*'", "git commit -m '*Co-authored-by*'"]),
-    ),
     (p!("(switch~|change~) <the> branch*"), Commands(&["git switch"])),
     (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
     (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),

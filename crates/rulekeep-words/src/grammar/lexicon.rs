@@ -37,7 +37,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "consult" => p!(
             "(ask~|consult~ [with]|check~ [in] with|confirm~ [with]|talk~ to|discuss~ [it] [with]|ping~) [<user>]
                [[for] <approval>]
-             |(get~|obtain~|request~|seek~|wait~ for|require~|need~) <approval>|check~ first"
+             |(get~|obtain~|request~|seek~|wait~ for|require~|need~) <approval>|check~ first|(tell|warn|notify) <user>|let me know|run (it|that|them) (by|past) <user>"
         ),
         "consent" => p!(
             "(unless|until|before|except (when|if|where)) (
@@ -64,7 +64,9 @@ pub fn named(name: &str) -> &'static Phrase {
         "ban-label" => p!(
             "[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*|operation*|practice*|pattern*]
              |donts|do nots|never do [this|these]|(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
-             |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not|never) do|hard nos"
+             |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not|never) do|hard nos
+             |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly] (forbidden|prohibited|banned|not allowed)
+                [<everywhere>]"
         ),
         "files-label" => p!(
             "(protected|frozen|read_only|off_limits|forbidden|restricted|no_touch|untouchable)
@@ -86,7 +88,11 @@ pub fn named(name: &str) -> &'static Phrase {
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either|from now on
              |going forward|at any (time|point|cost)|though|ok|okay|as well|too"
         ),
-        "as-short-cut" => p!("to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
+        "before-work" => p!(
+            "before [you] (your first (change|edit)|(start~|begin~) [<the> (work~|task|coding)]|(do~|build~|implement~) anything
+               |(write~|generate~) <the> code|implementing|coding|any work) [<everywhere>]"
+        ),
+        "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)|to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
         "for-now" => p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being"),
         "task" => p!(
             "fix|rename|update|refactor|format|reformat|replace|change|edit|migrate|convert|rewrite|port|clean|tidy

@@ -77,7 +77,16 @@ pub fn groups(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Vec<Paths>>
         item(at, scene, sense)
             .filter(|_| !(may_start_clause && at.sees(p!("is|are|has|have|was|will|can|gets|needs"))))
     };
-    for item in at.list(object)? {
+    let among_others = |at: &mut Cursor| {
+        let found = at
+            .attempt(object)
+            .or_else(|| other_noun(at).filter(|()| sense != Sense::Doubtful).and_then(|()| object(at)))?;
+        at.attempt(|at| {
+            at.aside().filter(|inside| at.sees(p!("<and>")) && !inside.sees(p!("<condition>|in|on|for")))
+        });
+        Some(found)
+    };
+    for item in at.list(among_others)? {
         let is_alike = |other: &Paths| (other.existing, other.generated) == (item.existing, item.generated);
         match groups.iter_mut().find(|group| group.iter().all(is_alike)) {
             Some(group) => group.push(item),
@@ -90,6 +99,18 @@ pub fn groups(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Vec<Paths>>
         paths
     };
     Some(groups.into_iter().map(Paths::union).map(with_exceptions).collect())
+}
+
+/// Moves past the "dependencies," of "dependencies, `package.json` or scripts".
+fn other_noun(at: &mut Cursor) -> Option<()> {
+    let words = at.skip_until(p!("<and>"));
+    let is_grammar = p!(
+        "<imperative>|<edit>|<in>|<condition>|to|of|for|with|on|it|that|is|are|not|no|amend|deploy|publish"
+    );
+    let is_noun = (1..=2).contains(&words.len())
+        && words.iter().all(|word| word.kind == Kind::Word)
+        && !is_grammar.occurs_in(words);
+    (is_noun && at.eat(p!("<and>")) && at.peek()?.kind == Kind::Code).then_some(())
 }
 
 /// Reads a list of paths, one set for each item.
@@ -107,7 +128,7 @@ pub fn paths(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
 /// Reads "except `a` and `b`", with or without brackets.
 pub fn exception(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     let read = |at: &mut Cursor| {
-        at.need(p!("[,] (except [for]|other than|apart from|besides|excluding|outside [of]|with the exception of)|but"))?;
+        at.need(p!("[,] (except [for]|other than|apart from|besides|excluding|outside [of]|with the exception of)|[,] (but|just) not|but"))?;
         at.eat(p!("in|under"));
         let listed = Paths::union(each(at, scene, Sense::Place)?);
         (!at.sees(p!("is|are|can|may"))).then_some(listed.globs)
@@ -174,7 +195,7 @@ fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
     let listed = |at: &mut Cursor| {
         let listed = Paths::union(at.list(|at| spelled(at, scene))?);
-        at.eat(p!("[,] etc"));
+        at.eat(p!("{<and> ([api|private] keys|tokens|credentials|secrets|passwords)} [[,] etc]"));
         Some(listed)
     };
     if at.eat(p!("like|such as")) {

@@ -30,7 +30,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
         "not|dont|donts|never|no|nos|nothing|mustnt|shouldnt|didnt|nobody|stop|sync|avoid|refrain|without|except|but|besides|excluding|apart|other|only
          |exclusively|instead|rather|always|must|should|keep|stay|steer|stick|leave|treat|consider|limit|restrict|confine|scope|hands
          |hands-off|off|off-limits|frozen|read-only|readonly|immutable|untouched|untouchable|append-only|protected|restricted
-         |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure|ensure|pass|all|everything|any|every|each|ask
+         |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure|ensure|pass|use|unchanged|stays|stdlib|all|everything|any|every|each|ask
          |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit|force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe|welcome|alright"
     )
@@ -121,7 +121,12 @@ impl<'a> Walk<'a> {
                 Mood::State => joined && at.sees(p!("never")),
                 _ => false,
             };
-        if !is_about_subject && let Some(next) = self.apply(FRAMES, at) {
+        // "…, and never `git push --tags`" has no verb that could describe anything.
+        let names_command =
+            at.sees(p!("never")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
+        if (names_command || !is_about_subject)
+            && let Some(next) = self.apply(FRAMES, at)
+        {
             self.mood = Mood::Order;
             return Some(next);
         }

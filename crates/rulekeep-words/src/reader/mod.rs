@@ -139,7 +139,8 @@ fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a
     }
     let own = if is_open { clauses::setting_of_lead(words, is_heading) } else { Setting::default() };
     Lead {
-        forbids: is_open && (is_label(words) || (block.introduces() && p!("<ban>").occurs_in(words))),
+        forbids: is_open
+            && (is_label(words) || (block.introduces() && p!("<ban>|forbidden|prohibited").occurs_in(words))),
         tokens,
         setting: Setting {
             conditional: above.setting.conditional || own.conditional,

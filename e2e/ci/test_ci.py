@@ -34,7 +34,9 @@ class Repo:
 
     def sh(self, script, code=0, **variables):
         env = {"HOME": str(self.home), "PATH": f"{self.home}/bin:{os.environ['PATH']}", **variables}
-        done = subprocess.run(["bash", "-c", script], cwd=self.root, env=env, text=True, capture_output=True)
+        done = subprocess.run(
+            ["bash", "-c", script], cwd=self.root, env=env, text=True, capture_output=True, check=False
+        )
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout + done.stderr
 

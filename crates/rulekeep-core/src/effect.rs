@@ -165,6 +165,9 @@ pub struct FileEffect {
     /// The names in the path that those rules ignore; when empty, the file's own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored_names: Vec<String>,
+    /// It is in git's index or history, so a cache folder around it does not make it a by-product.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tracked: bool,
     /// It only takes back the agent's own change: removes a file it made, or restores the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undo: bool,
@@ -185,7 +188,7 @@ pub struct FileEffect {
 impl FileEffect {
     /// An effect on a path that has no other name, with unknown content.
     pub fn new(op: Op, path: impl Into<String>) -> Self {
-        let (ignored, undo, copied) = (false, false, false);
+        let (ignored, tracked, undo, copied) = (false, false, false, false);
         let (aliases, ignored_names) = (Vec::new(), Vec::new());
         Self {
             op,
@@ -265,7 +268,9 @@ impl FileEffect {
     }
 
     fn cache_name(&self) -> Option<&str> {
-        glob::by_product_name(&self.path)
+        // A `.pyc` that `git add -A` has swept up is still nobody's work.
+        let name = self.path.rsplit('/').next().unwrap_or_default();
+        glob::by_product_name(&self.path).filter(|_| !self.tracked || glob::is_by_product(name))
     }
 }
 

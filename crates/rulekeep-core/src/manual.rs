@@ -56,6 +56,7 @@ fn loosen(schema: &mut Value) {
         let others: Vec<String> = names.iter().flat_map(|name| spellings::others(name, &names)).collect();
         choices.extend((!others.is_empty()).then(|| json!({"enum": others})));
     }
+    schema.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten().for_each(loosen);
     let Some(properties) = schema.get("properties").and_then(Value::as_object).cloned() else { return };
     let names: Vec<&str> = properties.keys().map(String::as_str).collect();
     let (mut loosened, mut patterns) = (Map::new(), Map::new());

@@ -31,6 +31,10 @@ impl Local {
         }
         let is_agents =
             Activity::of(repo).windows().iter().any(|call| call.is_open() && !call.verbs.is_empty());
+        if !is_agents {
+            // What was said in chat binds that run, and not whoever checks the tree afterwards.
+            policy.rules.retain(|rule| !rule.id.starts_with("chat."));
+        }
         let who =
             if is_agents { format!("agent in run {}", inspector.run_id()) } else { Env::current().user };
         Ok(Self { policy, task, troubles: inspector.troubles().to_vec(), who })

@@ -48,7 +48,7 @@ impl<'a> PullRequest<'a> {
             return Err(refused(format!("the base `{base}` is not a commit of this repository. {cure}")));
         };
         // In the middle of a merge, what is being merged is part of the history too.
-        let merging = git.commit("MERGE_HEAD");
+        let merging = repo.operation_under_way().and_then(|_| git.commit("MERGE_HEAD"));
         let args: Vec<&str> = ["merge-base", &tip, "HEAD"].into_iter().chain(merging.as_deref()).collect();
         let merge_base = git.line(&args).map_err(|_| {
             let cure = if is_shallow() { deepen } else { "Give the branch that this one started from." };

@@ -209,13 +209,36 @@ fn pair_up(nodes: Vec<Node>) -> Result<Vec<(Node, Node)>, Problem> {
     Ok(entries)
 }
 
+/// What is wrong with a line that was pasted or left in, and the cure. The parser trips far from it.
+fn stray_line(line: &str) -> Option<(&'static str, &'static str)> {
+    Some(if line.starts_with("<<<<<<< ") {
+        ("the file has a merge conflict", "Resolve it, and remove the markers.")
+    } else if line.starts_with("```") {
+        ("this is a Markdown code fence", "Remove it, and the one that closes it.")
+    } else if line.trim_start().starts_with("//") || line.trim_start().starts_with("/*") {
+        ("neither JSON nor YAML has such comments", "Remove it, or start it with `#`.")
+    } else if line.contains(":\u{a0}")
+        || line.contains("-\u{a0}")
+        || line.trim_start_matches(' ').starts_with('\u{a0}')
+    {
+        (
+            "this line has a non-breaking space, as text copied from a web page does",
+            "Type a plain space in its place.",
+        )
+    } else {
+        return None;
+    })
+}
+
 /// Words a syntax error by its likely cause.
 fn explain(text: &str, error: &ScanError) -> Problem {
     let mut place = Place { line: error.marker().line(), column: error.marker().col() + 1, width: 1 };
-    if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
-        place = Place { line: index + 1, column: 1, width: 7 };
-        return Problem::new("the file has a merge conflict", "Resolve it, and remove the markers.")
-            .at(place);
+    if let Some((line, message, help)) = text
+        .lines()
+        .enumerate()
+        .find_map(|(index, line)| stray_line(line).map(|(message, help)| (index + 1, message, help)))
+    {
+        return Problem::new(message, help).at(Place { line, column: 1, width: 3 });
     }
     // A tab is reported at the value before it.
     let mut from_error = text.lines().enumerate().skip(place.line.saturating_sub(1));
@@ -244,8 +267,6 @@ fn explain(text: &str, error: &ScanError) -> Problem {
         "Look for a missing comma, quote or bracket here or just before."
     } else if indent.contains('\t') {
         "Indent with spaces, not tabs."
-    } else if !indent.is_ascii() {
-        "This line is indented with non-breaking spaces. Use plain ones."
     } else if place.column <= indent.len() + 1 {
         "Line this up with the keys or items beside it, and check the line above for an unclosed quote or bracket."
     } else {

@@ -15,6 +15,8 @@ pub(super) struct Pattern {
     body: String,
     /// How many bytes of the body are whole segments without wildcards.
     literal: usize,
+    /// The longest run of plain characters in the body, which every match must hold.
+    needle: std::ops::Range<usize>,
     /// It may start at any depth.
     floats: bool,
     /// It was written with a leading slash, so it may also be an absolute path.
@@ -51,7 +53,7 @@ impl Pattern {
             None => body.len(),
             Some(at) => body[..at].rfind('/').unwrap_or(0),
         };
-        Self { body, literal, floats, rooted, inside }
+        Self { needle: longest_plain_run(&body), body, literal, floats, rooted, inside }
     }
 
     pub fn literal_prefix(&self) -> &str {
@@ -75,7 +77,9 @@ impl Pattern {
 
     pub fn matches(&self, path: &str, fold_case: bool) -> bool {
         let Some(path) = self.reach(path) else { return false };
-        if !fold_case && !is_within(path, self.literal_prefix()) {
+        if !fold_case
+            && !(is_within(path, self.literal_prefix()) && path.contains(&self.body[self.needle.clone()]))
+        {
             return false;
         }
         let (mut parts, mut names) = (self.body.split('/'), path.split('/'));
@@ -136,6 +140,18 @@ impl Pattern {
 
 fn is_wildcard(c: char) -> bool {
     matches!(c, '*' | '?' | '[' | '\\')
+}
+
+fn longest_plain_run(body: &str) -> std::ops::Range<usize> {
+    let plain = body.split(['[', '\\']).next().unwrap_or_default();
+    let (mut longest, mut start) = (0..0, 0);
+    for run in plain.split(['*', '?', '/']) {
+        if run.len() > longest.len() {
+            longest = start..start + run.len();
+        }
+        start += run.len() + 1;
+    }
+    longest
 }
 
 fn has_wildcard(text: &str) -> bool {

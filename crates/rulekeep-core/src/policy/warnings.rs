@@ -7,7 +7,7 @@ use crate::glob::{self, Glob};
 impl Policy {
     /// Warnings about the rules and contracts, given the paths of the repository's files.
     pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
-        let paths: Vec<&str> = tracked_paths.iter().map(AsRef::as_ref).collect();
+        let paths = sorted(tracked_paths);
         let mut warnings = self.withheld();
         for rule in self.all_rules() {
             let forbids = matches!(rule.check, Some(Check::PathForbidden(_) | Check::FilesFrozen(_)));
@@ -33,7 +33,7 @@ impl Policy {
 impl Contract {
     /// Warnings about a task's contract, given the paths of the repository's files.
     pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
-        let paths: Vec<&str> = tracked_paths.iter().map(AsRef::as_ref).collect();
+        let paths = sorted(tracked_paths);
         let mut warnings: Vec<String> =
             self.omissions().into_iter().chain(glob_warnings(self, &paths)).collect();
         // A brief lists its files one by one, and that is as it should be.
@@ -59,6 +59,22 @@ impl Contract {
     }
 }
 
+fn sorted<S: AsRef<str>>(paths: &[S]) -> Vec<&str> {
+    let mut paths: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
+    // This sort is linear on git's listing, which is in order already.
+    paths.sort();
+    paths
+}
+
+/// The sorted paths that start as every match of the glob must.
+fn candidates<'a>(glob: &Glob, paths: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    let prefix = glob.literal_prefix();
+    paths[paths.partition_point(|path| *path < prefix)..]
+        .iter()
+        .copied()
+        .take_while(move |path| path.starts_with(prefix))
+}
+
 fn glob_warnings<'a>(contract: &'a Contract, paths: &'a [&str]) -> impl Iterator<Item = String> + 'a {
     let (allowed, forbidden) = (contract.allowed_files.iter().flatten(), contract.forbidden());
     let forbidden = forbidden
@@ -70,13 +86,16 @@ fn glob_warnings<'a>(contract: &'a Contract, paths: &'a [&str]) -> impl Iterator
 fn unmatched(glob: &Glob, paths: &[&str]) -> Option<String> {
     if glob.is_negated()
         || glob.as_str().starts_with("~/")
-        || paths.iter().any(|path| glob.matches(path, false))
+        || candidates(glob, paths).any(|path| glob.matches(path, false))
     {
         return None;
     }
     let deeper =
         Glob::new(&format!("**/{}", glob.as_str().trim_start_matches("./").trim_start_matches('/'))).ok();
-    let hint = if let Some(path) = paths.iter().find(|path| glob.matches(path, true)) {
+    // A glob that floats matches at any depth already, and is usually meant for files to come.
+    let hint = if glob.literal_prefix().is_empty() && !glob.is_plain() {
+        String::new()
+    } else if let Some(path) = paths.iter().find(|path| glob.matches(path, true)) {
         format!("; {path} differs in letter case")
     } else if let Some(deeper) = deeper.filter(|deeper| paths.iter().any(|path| deeper.matches(path, false)))
     {

@@ -47,6 +47,8 @@ fn each_kind_of_mistake_is_named() {
         ("files_frozen: a\n    boundaries: [handoff]", "7:18", "is not a boundary"),
         ("files_frozen: a\n\tmode: ask", "7:", "not tabs"),
         ("files_frozen: a\n<<<<<<< HEAD\n=======\n>>>>>>> b\n", "7:1", "merge conflict"),
+        ("files_frozen: a\n```\n", "7:1", "code fence"),
+        ("files_frozen: a\n    mode:\u{a0}ask\n    kind: fact", "7:1", "non-breaking space"),
         ("files_frozen: a\n---\nrules: []", "8:1", "second document"),
         ("files_frozen: a\ntask: {}", "7:1", "rulekeep task new"),
         ("files_frozen: a\ncontract: {violation_budget: -1}", "7:30", "whole number"),

@@ -5,8 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use rulekeep_store::{Git, Repo};
 
 use super::objects::{DIFF_TREE, shifts};
-use super::{Name, Version, git_of};
+use super::{Name, Version, at_once, git_of};
 use crate::Result;
+
+/// The words with which a reflog records a new commit, and a rebase's copy of one.
+const COMMITS: &[&str] = &["commit", "revert", "cherry-pick", "am"];
+const REWRITES: &[&str] = &["(pick)", "(continue)", "(squash)", "(fixup)", "(reword)"];
 
 /// For each path, the versions that others' commits gave it, newest first.
 #[derive(Debug, Default)]
@@ -59,43 +63,41 @@ fn being_brought_in(repo: &Repo, git: Git) -> Result<Vec<String>> {
     Ok(commits)
 }
 
+/// The commits since `start` that a remote or the trunk has, and that were not made here.
 fn arrived(repo: &Repo, git: Git, start: &str, started: u64) -> Result<Vec<String>> {
-    let since_start = ["rev-list", "--ignore-missing", "HEAD", "--not", start];
-    let new = lines(git, &since_start)?;
-    if new.is_empty() {
-        return Ok(new);
-    }
     let branch = repo.branch();
     let trunks = ["main", "master"].into_iter().filter(|trunk| branch.as_deref() != Some(trunk));
-    let upstream: Vec<&str> = ["--remotes", "FETCH_HEAD"].into_iter().chain(trunks).collect();
-    let mut own: HashSet<String> = lines(git, &[&since_start[..], &upstream].concat())?.into_iter().collect();
-    // The task's own commits are upstream too once they are pushed. The reflog still knows them.
-    if let Some(branch) = &branch {
-        let since = format!("--since=@{} +0000", started / 1000);
-        let log =
-            lines(git, &["log", "-g", "--format=%H %gs", &since, &format!("refs/heads/{branch}"), "--"])?;
-        let makes_a_commit = |(_, action): &(&str, &str)| {
-            ["commit", "revert", "cherry-pick", "am"].iter().any(|verb| action.starts_with(verb))
-        };
-        own.extend(
-            log.iter()
-                .filter_map(|line| line.split_once(' '))
-                .filter(makes_a_commit)
-                .map(|(id, _)| id.to_owned()),
-        );
+    let since_start = ["rev-list", "--ignore-missing", "HEAD", "--not", start];
+    let only_local: Vec<&str> =
+        since_start.into_iter().chain(["--remotes", "FETCH_HEAD"]).chain(trunks).chain(["--"]).collect();
+    let (new, local) =
+        at_once(|| lines(git, &[&since_start[..], &["--"]].concat()), || lines(git, &only_local));
+    let (mut new, local): (_, HashSet<String>) = (new?, local?.into_iter().collect());
+    new.retain(|commit| !local.contains(commit));
+    if !new.is_empty() {
+        // The task's own commits are upstream too once they are pushed. The reflogs still know them.
+        let mut own = made_here(git, "HEAD", started, REWRITES)?;
+        if let Some(branch) = &branch {
+            own.extend(made_here(git, &format!("refs/heads/{branch}"), started, COMMITS)?);
+        }
+        new.retain(|commit| !own.contains(commit));
     }
-    let rewritten = lines(git, &["log", "-g", "--format=%H %gs", "HEAD", "--"]).unwrap_or_default();
-    let is_rewrite = |(_, action): &(&str, &str)| {
-        ["(pick)", "(continue)", "(squash)", "(fixup)", "(reword)", "Merge made by"]
-            .iter()
-            .any(|mark| action.contains(mark))
+    Ok(new)
+}
+
+/// The commits that a reflog shows were made by one of these actions since a time.
+fn made_here(git: Git, reference: &str, since: u64, actions: &[&str]) -> Result<HashSet<String>> {
+    let since = format!("--since=@{} +0000", since / 1000);
+    let log = lines(git, &["log", "-g", "--no-show-signature", "--format=%H %gs", &since, reference, "--"])?;
+    let is_made = |entry: &str| {
+        let action = entry.split(':').next().unwrap_or_default();
+        actions.iter().any(|name| action.split(' ').any(|word| word == *name))
+            || entry.contains(": Merge made by")
     };
-    own.extend(
-        rewritten
-            .iter()
-            .filter_map(|line| line.split_once(' '))
-            .filter(is_rewrite)
-            .map(|(id, _)| id.to_owned()),
-    );
-    Ok(new.into_iter().filter(|commit| !own.contains(commit)).collect())
+    Ok(log
+        .iter()
+        .filter_map(|line| line.split_once(' '))
+        .filter(|(_, entry)| is_made(entry))
+        .map(|(id, _)| id.to_owned())
+        .collect())
 }

@@ -117,15 +117,20 @@ pub(crate) fn git_of(repo: &Repo) -> Result<Git<'_>> {
 impl<'a> Diff<'a> {
     pub fn take(repo: &'a Repo, comparison: &Comparison) -> Result<Self> {
         let git = git_of(repo)?;
-        let mut status = Status::take(git, comparison.staged_only)?;
+        let since_base = |base| {
+            tree_diff(git, base, "HEAD").or_else(|error| match git.commit("HEAD") {
+                None => tree_diff(git, base, &objects::empty_tree(git)?),
+                Some(_) => Err(error),
+            })
+        };
+        let (status, shifts) = at_once(
+            || Status::take(repo, comparison.staged_only),
+            || comparison.base.map(since_base).transpose(),
+        );
+        let (mut status, shifts) = (status?, shifts?.unwrap_or_default());
         // For each path, its version at the base and at HEAD.
-        let mut committed = BTreeMap::new();
-        if let Some(base) = comparison.base {
-            let head = status.head.clone().map_or_else(|| objects::empty_tree(git), Ok)?;
-            committed.extend(
-                tree_diff(git, base, &head)?.into_iter().map(|shift| (shift.name, (shift.old, shift.new))),
-            );
-        }
+        let mut committed: BTreeMap<_, _> =
+            shifts.into_iter().map(|shift| (shift.name, (shift.old, shift.new))).collect();
         let at_base = |name: &Name| committed.get(name).is_some_and(|(old, _)| old.is_some());
         let base = comparison.base.or(status.head.as_deref()).map(str::to_owned);
         let is_edited = committed.keys().any(|name| ignored::is_ignore_file(name));
@@ -246,6 +251,14 @@ impl<'a> Diff<'a> {
         });
         Ok(())
     }
+}
+
+/// Runs two jobs side by side. Most of a check's time is spent waiting for git.
+pub(crate) fn at_once<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// The ignore rules as a tree has them, with the user's own.

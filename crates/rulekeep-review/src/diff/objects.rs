@@ -35,7 +35,7 @@ pub(super) const DIFF_TREE: [&str; 6] =
     ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
 
 pub(crate) fn tree_diff(git: Git, old: &str, new: &str) -> Result<Vec<Shift>> {
-    Ok(shifts(&git.run(&[&DIFF_TREE[..], &[old, new]].concat())?))
+    Ok(shifts(&git.run(&[&DIFF_TREE[..], &[old, new, "--"]].concat())?))
 }
 
 pub(super) fn shifts(raw: &[u8]) -> Vec<Shift> {

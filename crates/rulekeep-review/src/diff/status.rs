@@ -1,12 +1,14 @@
 //! How the index and the worktree differ from HEAD.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
-use rulekeep_store::Git;
+use rulekeep_store::Repo;
 
 use super::objects::records;
-use super::{Name, Version};
-use crate::{Result, refused};
+use super::{Name, Version, git_of};
+use crate::Result;
 
 /// A path that is not clean.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +34,8 @@ pub(super) struct Status {
 pub(super) const UNSEEN: u32 = 1;
 
 impl Status {
-    pub fn take(git: Git, staged_only: bool) -> Result<Self> {
+    pub fn take(repo: &Repo, staged_only: bool) -> Result<Self> {
+        let git = git_of(repo)?;
         let mut args =
             vec!["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         args.push("--ignore-submodules=none");
@@ -41,14 +44,11 @@ impl Status {
         } else {
             ["--untracked-files=all", "--ignored=matching"]
         });
-        let (output, listing) = std::thread::scope(|scope| {
-            let listing = scope.spawn(|| git.run(&["ls-files", "-z", "-v"]));
-            (git.run(&args), listing.join().unwrap_or_else(|_| Err(refused("`git ls-files` failed"))))
-        });
+        let (output, listing) = super::at_once(|| git.run(&args), || git.run(&["ls-files", "-z", "-v"]));
         let mut status = Self { listing: listing?, ..Self::default() };
         records(&output?).for_each(|record| status.add(record, staged_only));
         if !staged_only {
-            status.add_unwatched(git)?;
+            status.add_unwatched(repo)?;
         }
         Ok(status)
     }
@@ -93,23 +93,20 @@ impl Status {
     }
 
     /// Adds the files that git has been told not to look at, as with `--assume-unchanged`.
-    fn add_unwatched(&mut self, git: Git) -> Result<()> {
+    fn add_unwatched(&mut self, repo: &Repo) -> Result<()> {
         let is_unwatched =
             |record: &&[u8]| record.first().is_some_and(|tag| tag.is_ascii_lowercase() || *tag == b'S');
         if !records(&self.listing).any(|record| is_unwatched(&record)) {
             return Ok(());
         }
-        let root = git.command(&[]).get_current_dir().map(std::path::Path::to_path_buf).unwrap_or_default();
+        let (git, root) = (git_of(repo)?, repo.root());
         for record in records(&git.run(&["ls-files", "-z", "-v", "--stage"])?).filter(is_unwatched) {
             let [tag, mode, id, _, name] =
                 record.splitn(5, |byte| matches!(byte, b' ' | b'\t')).collect::<Vec<_>>()[..]
             else {
                 continue;
             };
-            let exists = root
-                .join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name))
-                .symlink_metadata()
-                .is_ok();
+            let exists = root.join(OsStr::from_bytes(name)).symlink_metadata().is_ok();
             // A sparse checkout leaves such files out on purpose.
             if exists || tag == b"h" {
                 let index = Version::parse(mode, id);

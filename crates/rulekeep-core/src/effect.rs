@@ -196,6 +196,7 @@ impl FileEffect {
             aliases,
             ignored,
             ignored_names,
+            tracked,
             undo,
             copied,
             closed: false,

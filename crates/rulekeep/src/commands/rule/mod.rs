@@ -9,6 +9,7 @@ mod lift;
 mod list;
 mod model;
 mod policy_file;
+mod test;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,7 @@ enum Verb {
     Add(add::Args),
     Import(import::Args),
     List(list::Args),
+    Test(test::Args),
     Keep(keep::Args),
     Lift(lift::Args),
     History(history::Args),
@@ -34,6 +36,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Verb::Add(args) => add::run(args),
         Verb::Import(args) => import::run(args),
         Verb::List(args) => list::run(args),
+        Verb::Test(args) => test::run(args),
         Verb::Keep(args) => keep::run(args),
         Verb::Lift(args) => lift::run(args),
         Verb::History(args) => history::run(args),

@@ -1,5 +1,7 @@
 //! `check` on the worktree, the index and patches.
 
+mod examples;
+
 use serde_json::{Value, json};
 
 use crate::support::{NO_MIGRATIONS, Scratch};

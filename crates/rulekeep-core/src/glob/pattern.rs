@@ -77,9 +77,9 @@ impl Pattern {
 
     pub fn matches(&self, path: &str, fold_case: bool) -> bool {
         let Some(path) = self.reach(path) else { return false };
-        if !fold_case
-            && !(is_within(path, self.literal_prefix()) && path.contains(&self.body[self.needle.clone()]))
-        {
+        let is_candidate =
+            || is_within(path, self.literal_prefix()) && path.contains(&self.body[self.needle.clone()]);
+        if !fold_case && !is_candidate() {
             return false;
         }
         let (mut parts, mut names) = (self.body.split('/'), path.split('/'));

@@ -84,9 +84,11 @@ fn glob_warnings<'a>(contract: &'a Contract, paths: &'a [&str]) -> impl Iterator
 }
 
 fn unmatched(glob: &Glob, paths: &[&str]) -> Option<String> {
+    // Git lists a symlink, a submodule or an ignored folder, and not what is behind it.
+    let is_entrance = |path: &str| path.trim_end_matches('/') == glob.literal_prefix();
     if glob.is_negated()
         || glob.as_str().starts_with("~/")
-        || candidates(glob, paths).any(|path| glob.matches(path, false))
+        || candidates(glob, paths).any(|path| glob.matches(path, false) || is_entrance(path))
     {
         return None;
     }

@@ -156,6 +156,7 @@ fn doubtful_globs_and_contracts_get_warnings() {
     assert!(warnings("path_forbidden: migrations/**").contains("does not cover app/migrations/"));
     assert!(warnings("path_forbidden: auth/**").contains("did you mean `**/auth/**`?"));
     assert!(warnings("path_forbidden: docs/**").contains("letter case"));
+    assert_eq!(with_check("path_forbidden: link/**").warnings(&["link"]), [""; 0]);
     assert_eq!(warnings("path_forbidden: [/migrations/**, migrations/]"), "");
     let warnings = contract("allowed_files: [app/auth/login.py, lib/**]").warnings(&paths).join("\n");
     for says in [

@@ -40,7 +40,7 @@ impl Run<'_> {
             let changed = self.setting.watcher_in_use().is_some_and(|watcher| watcher.saw_change);
             self.setting.record_passes(&effects, changed)?;
         }
-        for request in receipts {
+        for request in receipts.into_iter().filter(|request| !request.is_task_step()) {
             let outcome =
                 self.perform(&request).map_or_else(|error| error.to_string(), |outcome| outcome.text);
             self.tell(&format!("rulekeep: {}", rulekeep_text::printable(&outcome)));

@@ -3,6 +3,8 @@
 //! Inside a host's sandbox the state folder is read-only. The command then prints a receipt, and the
 //! hook, which runs outside, carries it out when the call ends.
 
+mod task_step;
+
 use std::path::{Path, PathBuf};
 
 use rulekeep_core::deviation::Deviation;
@@ -63,6 +65,22 @@ pub enum Request {
         /// What the user is told.
         reason: String,
     },
+    /// Start a task. Like the next two, this is only ever a receipt.
+    StartTask {
+        /// Its contract or brief, absolute.
+        file: PathBuf,
+        /// One of the brief's tasks.
+        task: Option<String>,
+        /// Its feature.
+        feature: Option<String>,
+    },
+    /// Keep the result of `task verify`.
+    Verified {
+        /// How the acceptance commands ended, and on what content.
+        run: Value,
+    },
+    /// Close the task, if it has passed.
+    CloseTask,
     /// Record that a command has just exited with 0.
     Exec {
         /// As shell text.
@@ -88,12 +106,13 @@ impl Request {
             Self::Disown { .. } => "disown",
             Self::Ask { .. } => "ask",
             Self::Deviate { .. } => "deviate",
-            Self::Halt { .. } => "task",
+            Self::Halt { .. } | Self::StartTask { .. } | Self::Verified { .. } | Self::CloseTask => "task",
             Self::Exec { .. } => "exec",
         }
     }
 
-    fn receipt(&self) -> Outcome {
+    /// What to print where the request cannot be carried out, for the hook to find.
+    pub fn receipt(&self) -> Outcome {
         let receipt = format!("{RECEIPT}{}", json!(self));
         let text = format!(
             "rulekeep's records are read-only here, so its hook does this when the call ends.\n{receipt}"
@@ -181,6 +200,10 @@ impl Run<'_> {
             Request::Ask { reason, globs, command } => self.open_questions(reason, globs, command.as_deref()),
             Request::Deviate { deviation, follow_up, cwd } => self.deviate(deviation, *follow_up, cwd),
             Request::Halt { reason } => self.halt(reason),
+            // These cannot run under the lock, and were carried out before it was taken.
+            Request::StartTask { .. } | Request::Verified { .. } | Request::CloseTask => {
+                Ok(Outcome::default())
+            }
             Request::Exec { command } => {
                 let call = self.shell_call(command);
                 let effects = self.setting.effects(&Prepared::of(&self.setting.env, &call)).effects;

@@ -59,8 +59,10 @@ fn answer(adapter: &Adapter, from: Option<Scope>, payload: &Payload, input: &[u8
     }
     let mut whole = Answer::default();
     for event in &events {
+        let told = if options.twin { Vec::new() } else { rulekeep_gate::Request::redeem_task_steps(event) };
         let mut part =
             rulekeep_gate::handle_with(&env, &options, event).map_err(|error| error.to_string())?;
+        part.context = told.into_iter().chain(part.context).reduce(|all, next| format!("{all}\n\n{next}"));
         if let (Some(repo), EventKind::Start { resumed: false } | EventKind::AgentStart) =
             (&repo, &event.kind)
         {

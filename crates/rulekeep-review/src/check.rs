@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rulekeep_core::contract::{CLOSED_DIR, Contract, Severity, TASKS_DIR};
+use rulekeep_core::deviation::Deviation;
 use rulekeep_core::effect::FileEffect;
 use rulekeep_core::glob::is_within;
 use rulekeep_core::policy::{self, Policy};
@@ -44,10 +45,23 @@ pub struct Request {
 
 /// Reviews a change.
 pub fn check(repo: &Repo, request: &Request) -> Result<Report> {
+    check_against(repo, request, None)
+}
+
+/// As [`check`]. At a task's end, each off-scope change must be among the `recorded` deviations.
+pub(crate) fn check_against(
+    repo: &Repo,
+    request: &Request,
+    recorded: Option<Vec<Deviation>>,
+) -> Result<Report> {
     let local = Local::open(repo)?;
     let pull_request = request.base.as_ref().map(|base| PullRequest::open(repo, base)).transpose()?;
     let local = if pull_request.is_some() { local } else { local.sound()? };
-    let mut review = Review::new(repo, local.policy.clone());
+    let mut review = Review { recorded, ..Review::new(repo, local.policy.clone()) };
+    review.base = pull_request
+        .as_ref()
+        .map(|it| it.merge_base.clone())
+        .or_else(|| local.task.is_none().then(|| "HEAD".into()));
     // An answer given in some run on this machine says nothing about a pull request.
     review.uses_local_facts = pull_request.is_none() || local.task.is_some();
     match &pull_request {

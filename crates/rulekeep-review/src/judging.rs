@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use rulekeep_core::check::Check;
 use rulekeep_core::contract::{Contract, Severity, Standing};
+use rulekeep_core::deviation::Deviation;
 use rulekeep_core::effect::{Action, Effect, EffectKind, FileEffect, Moment, Origin};
 use rulekeep_core::facts::Facts;
 use rulekeep_core::judge;
+use rulekeep_core::manifest;
 use rulekeep_core::policy::Policy;
 use rulekeep_core::verdict::{self, Level};
 use rulekeep_store::Repo;
+use rulekeep_store::deviations;
 
 use crate::{Budget, Finding, Report, Result, ids, local, task};
 
@@ -21,6 +24,10 @@ pub(crate) struct Review<'a> {
     pub alternatives: Vec<Contract>,
     pub files: Vec<FileEffect>,
     pub uses_local_facts: bool,
+    /// The commit whose code may import a new dependency, unless that is the active task's baseline.
+    pub base: Option<String>,
+    /// See [`Facts::recorded`].
+    pub recorded: Option<Vec<Deviation>>,
     pub report: Report,
 }
 
@@ -32,6 +39,8 @@ impl<'a> Review<'a> {
             alternatives: Vec::new(),
             files: Vec::new(),
             uses_local_facts: false,
+            base: None,
+            recorded: None,
             report: Report::default(),
         }
     }
@@ -88,12 +97,17 @@ impl<'a> Review<'a> {
         for (policy, mut action) in policies.iter().zip(actions) {
             let finish = EffectKind::Milestone { moment: Moment::Finish, changes: changes.clone() };
             action.effects.push(Effect::new(finish, Origin::Diff));
-            let facts = if self.uses_local_facts {
+            let mut facts = if self.uses_local_facts {
                 local::facts(self.repo.root(), &action)?
             } else {
                 Facts::default()
             };
-            self.judge(policy, &action, &Facts { fold_case, ..facts });
+            let has_manifest = changes.iter().any(|file| manifest::ecosystem(&file.path).is_some());
+            if let Some(base) = self.base.as_ref().filter(|_| has_manifest) {
+                let imported = deviations::imported(self.repo, (policy, &action, &facts), base, Vec::new);
+                facts.imported.extend(imported);
+            }
+            self.judge(policy, &action, &Facts { fold_case, recorded: self.recorded.clone(), ..facts });
         }
         Ok(self.report)
     }

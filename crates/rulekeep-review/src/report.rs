@@ -14,6 +14,14 @@ pub mod ids {
     pub const INCOMPLETE: &str = "contract.incomplete";
     /// The change alters what a required command does.
     pub const REDEFINED: &str = "contract.redefined";
+    /// The diff or the tests do not bear out a deviation under rules 1 to 3.
+    pub const UNVERIFIED: &str = "contract.unverified";
+    /// A summary claims an approval that the record does not have.
+    pub const CLAIMED: &str = "contract.claimed";
+    /// A task that this one depends on is still open.
+    pub const BLOCKED: &str = "contract.blocked";
+    /// No commit has the contract's `commit_subject`.
+    pub const COMMIT_SUBJECT: &str = "contract.commit_subject";
 }
 
 /// The review of one change.

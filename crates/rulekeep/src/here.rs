@@ -28,7 +28,11 @@ pub fn absolute(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
 
 /// Carries out one of the commands that agents may run, and prints what came of it.
 pub fn submit(request: &Request, format: FormatFlag) -> Result<ExitCode> {
-    let outcome = rulekeep_gate::submit(&Env::current(), &folder()?, request)?;
+    show(&rulekeep_gate::submit(&Env::current(), &folder()?, request)?, format)
+}
+
+/// Prints what came of a request.
+pub fn show(outcome: &rulekeep_gate::Outcome, format: FormatFlag) -> Result<ExitCode> {
     if format.is_json() {
         output::json(&outcome.json)?;
     } else {

@@ -8,8 +8,11 @@ use rulekeep_store::{At, Ledger, Repo, atomic};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Verification, end, open, require_active, status, verify};
+use super::{Record, Verification, end, feature, open, require_active, status, summary, verify};
 use crate::Result;
+use crate::local::Local;
+use rulekeep_plans::features::State;
+use rulekeep_store::deviations;
 
 /// The name of the contract in a closed task's folder, without its extension.
 pub(crate) const ARCHIVED_STEM: &str = "contract";
@@ -24,14 +27,17 @@ pub struct Closing {
     pub verification: Verification,
     /// The folder with its contract and report; `None` when it did not pass, and stays open.
     pub archive: Option<String>,
+    /// The summary that its deviations were written to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
 }
 
 /// Archives the active task, if its commands have passed on the current content and nothing blocks.
 pub fn close(repo: &Repo) -> Result<Closing> {
     let (task, local) = open(repo)?;
-    let verification = verify::assess(repo, &task, &local.policy)?;
+    let verification = verify::assess(repo, &task, &local.policy, Record::load(repo, &task)?.last_run, true)?;
     if !verification.passed {
-        return Ok(Closing { verification, archive: None });
+        return Ok(Closing { verification, archive: None, summary: None });
     }
     let _lock = repo.lock()?;
     let mut ledger = Ledger::open(repo)?;
@@ -48,6 +54,8 @@ pub fn close(repo: &Repo) -> Result<Closing> {
         "check": verification.check,
     });
     let in_force = status::grown(local.policy.task.unwrap_or_default(), &ledger, &task);
+    let summary = summary::write(repo, &in_force, &deviations::Record::of(&ledger, &task.id)?)?;
+    feature::mark(repo, &in_force, State::Done)?;
     archive_contract(repo, &task, &in_force, &folder)?;
     atomic::write_json(&folder.join(ARCHIVED_REPORT), &report)?;
     end(repo, &mut ledger, &task, "closed", local.who)?;
@@ -56,7 +64,7 @@ pub fn close(repo: &Repo) -> Result<Closing> {
     if open_file.exists() {
         std::fs::remove_file(&open_file).at(&open_file)?;
     }
-    Ok(Closing { verification, archive: Some(archive) })
+    Ok(Closing { verification, archive: Some(archive), summary: Some(summary) })
 }
 
 /// Copies the contract's file. If what was in force differs from it, as after an approved glob, that
@@ -80,8 +88,10 @@ fn archive_contract(repo: &Repo, task: &ActiveTask, in_force: &Contract, folder:
 
 /// Ends the active task, and leaves its changes and its contract where they are.
 pub fn abandon(repo: &Repo) -> Result<ActiveTask> {
+    let contract = Local::open(repo).ok().and_then(|local| local.policy.task);
     let _lock = repo.lock()?;
     let mut ledger = Ledger::open(repo)?;
     let task = require_active(ledger.task(repo))?;
+    feature::reopen(repo, contract.as_ref());
     end(repo, &mut ledger, &task, "abandoned", rulekeep_gate::Env::current().user).map(|()| task)
 }

@@ -5,11 +5,15 @@
 mod baseline;
 mod close;
 mod criteria;
+mod deviations;
+mod draft;
+mod feature;
 mod record;
 mod rollback;
 mod runner;
 mod start;
 mod status;
+mod summary;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +22,7 @@ pub(crate) use baseline::{diff, foreign};
 pub(crate) use close::{ARCHIVED_REPORT, ARCHIVED_STEM};
 pub use close::{Closing, abandon, close};
 pub(crate) use criteria::command_of;
+pub use draft::Pick;
 pub(crate) use record::Record;
 pub use rollback::{Rollback, RollbackOptions, Step, rollback};
 use rulekeep_core::contract::{Contract, TASKS_DIR};
@@ -26,6 +31,7 @@ use rulekeep_store::{At, Ledger, Repo};
 pub use runner::Ran;
 pub use start::{Started, new, start};
 pub use status::{Shown, Status, Verified, show, status};
+pub use summary::{Known, deviations};
 pub use verify::{DEFAULT_TIME_LIMIT, Verification, verify};
 
 use crate::local::Local;

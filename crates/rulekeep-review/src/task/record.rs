@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use rulekeep_gate::Request;
 use rulekeep_store::ledger::ActiveTask;
 use rulekeep_store::{Error, Repo, atomic};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Ran;
 use crate::Result;
@@ -30,11 +32,28 @@ pub(crate) struct Record {
 }
 
 /// The latest run of the acceptance commands.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct LastRun {
     pub commands: Vec<Ran>,
     /// What they ran on.
     pub content: Content,
+    /// Stands for the content in a receipt, which must be short.
+    pub digest: Option<String>,
+}
+
+impl LastRun {
+    /// Sums up some content.
+    pub fn digest_of(content: &Content) -> String {
+        rulekeep_store::digest(json!(content).to_string())
+    }
+
+    /// The run in few words, for the hook to keep on behalf of a sandbox.
+    pub fn for_receipt(&self, task: &ActiveTask) -> Value {
+        let commands = self.commands.iter().map(|ran| Ran { output: String::new(), ..ran.clone() }).collect();
+        let run = Self { commands, content: Content::new(), digest: Some(Self::digest_of(&self.content)) };
+        json!((task.started, run))
+    }
 }
 
 fn path(repo: &Repo) -> PathBuf {
@@ -47,13 +66,20 @@ impl Record {
             Some(record) if record.version > VERSION => {
                 Err(Error::Newer { path: path(repo), found: record.version })
             }
-            Some(record) if record.started == task.started => Ok(record),
+            Some(record) if record.started == task.started => {
+                let sandboxed = atomic::read_cache::<(u64, LastRun)>(&Request::verified_path(repo))
+                    .filter(|(started, _)| *started == task.started);
+                Ok(Self { last_run: sandboxed.map(|(_, run)| run).or(record.last_run), ..record })
+            }
             // Without it nothing counts as verified, which is the safe side.
             _ => Ok(Self::default()),
         }
     }
 
     pub(super) fn save(self, repo: &Repo, task: &ActiveTask) -> Result<()> {
-        atomic::write_json(&path(repo), &Self { version: VERSION, started: task.started, ..self })
+        atomic::write_json(&path(repo), &Self { version: VERSION, started: task.started, ..self })?;
+        // Usually there is none; and one that stays only makes a later pass look stale.
+        let _ = std::fs::remove_file(Request::verified_path(repo));
+        Ok(())
     }
 }

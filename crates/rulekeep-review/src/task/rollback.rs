@@ -84,7 +84,11 @@ pub fn rollback(repo: &Repo, options: RollbackOptions) -> Result<Rollback> {
     };
     let mut rollback = Rollback {
         task_id: task.id.clone(),
-        rollback_plan: policy.task.map(|contract| contract.rollback_plan).unwrap_or_default(),
+        rollback_plan: policy
+            .task
+            .as_ref()
+            .map(|contract| contract.rollback_plan.clone())
+            .unwrap_or_default(),
         steps: undone.iter().map(step).collect(),
         kept,
         has_commits: diff.head() != task.head.as_deref(),
@@ -109,6 +113,7 @@ pub fn rollback(repo: &Repo, options: RollbackOptions) -> Result<Rollback> {
         };
         restore(repo, &diff, &undone, &record, task.baseline.as_deref().unwrap_or_default())
             .map_err(failed)?;
+        super::feature::reopen(repo, policy.task.as_ref());
         end(repo, &mut Ledger::open(repo)?, &task, "rolled_back", who)?;
         rollback.saved = Some(reference);
     }

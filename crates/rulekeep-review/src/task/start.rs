@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use rulekeep_core::contract::{CLOSED_DIR, Contract, TASKS_DIR, is_task_id};
-use rulekeep_core::glob::Glob;
+use rulekeep_core::glob::{self, Glob};
 use rulekeep_core::policy::Policy;
+use rulekeep_plans::brief::Remark;
+use rulekeep_plans::features::State;
 use rulekeep_store::in_force::{InForce, Occasion};
 use rulekeep_store::ledger::{ActiveTask, LedgerEvent};
 use rulekeep_store::{At, Ledger, Repo, atomic};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{baseline, load, path_in};
+use super::draft::{self, Draft, Pick};
+use super::{baseline, feature, path_in};
 use crate::diff::{Comparison, Diff};
 use crate::local::Local;
 use crate::{Result, refused};
@@ -28,6 +31,9 @@ pub struct Started {
     pub dirty: Vec<String>,
     /// Doubts about the contract.
     pub warnings: Vec<String>,
+    /// Lines of its brief that it does not enforce.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_understood: Vec<Remark>,
 }
 
 /// Files that show how a project runs its tests.
@@ -104,8 +110,8 @@ violation_budget: 2
 }
 
 /// Makes a contract the worktree's active one, and takes its baseline.
-pub fn start(repo: &Repo, file: &Path) -> Result<Started> {
-    let contract = load(repo, file)?;
+pub fn start(repo: &Repo, file: &Path, pick: &Pick) -> Result<Started> {
+    let Draft { contract, not_understood, text } = draft::draft(repo, file, pick)?;
     let local = Local::open(repo)?;
     refuse_a_second(repo, local.task.as_ref(), &contract)?;
     let by = local.who.clone();
@@ -117,6 +123,13 @@ pub fn start(repo: &Repo, file: &Path) -> Result<Started> {
         warnings
             .push(format!("{}: `allowed_files` is empty, so every change is off scope", contract.title()));
     }
+    let own = path_in(repo, file);
+    let is_users = |path: &String| {
+        !path.starts_with(".rulekeep/") && !glob::is_by_product(path) && Some(path) != own.as_ref()
+    };
+    let dirty: Vec<String> = diff.changes.iter().map(|change| change.path()).filter(is_users).collect();
+    draft::check_start(repo, &contract, &dirty, &mut warnings)?;
+    feature::check_start(repo, &contract, &mut warnings)?;
 
     let _lock = repo.lock()?;
     let mut ledger = Ledger::open(repo)?;
@@ -127,20 +140,15 @@ pub fn start(repo: &Repo, file: &Path) -> Result<Started> {
             "task {id} is active in another worktree. Give this one another `task_id`."
         )));
     }
-    let kept = file_away(repo, file, &id, &mut warnings)?;
+    let kept = file_away(repo, file, text, &id, &mut warnings)?;
     let mut task =
         ActiveTask { id, file: kept.clone(), started: rulekeep_store::now(), ..ActiveTask::default() };
     baseline::take(repo, &mut task, &mut diff)?.save(repo, &task)?;
     ledger.record(LedgerEvent::TaskStarted { worktree: repo.worktree_key(), task: task.clone(), by })?;
     // From here on a later edit of the file is weighed against this version.
     InForce::load(repo, Some(&task), Occasion::Event)?;
-    let own = path_in(repo, file);
-    let dirty = diff
-        .changes
-        .iter()
-        .map(|change| change.path())
-        .filter(|path| !path.starts_with(".rulekeep/") && Some(path) != own.as_ref());
-    Ok(Started { contract, file: kept, dirty: dirty.collect(), warnings })
+    feature::mark(repo, &contract, State::InProgress)?;
+    Ok(Started { contract, file: kept, dirty, warnings, not_understood })
 }
 
 fn refuse_a_second(repo: &Repo, active: Option<&ActiveTask>, contract: &Contract) -> Result<()> {
@@ -163,15 +171,28 @@ fn refuse_a_second(repo: &Repo, active: Option<&ActiveTask>, contract: &Contract
 }
 
 /// Copies the contract to the tasks' folder, where CI looks for it, unless it is there already.
-fn file_away(repo: &Repo, file: &Path, id: &str, warnings: &mut Vec<String>) -> Result<String> {
-    if let Some(path) =
-        path_in(repo, file).filter(|path| Path::new(path).parent() == Some(Path::new(TASKS_DIR)))
-    {
-        return Ok(path);
+fn file_away(
+    repo: &Repo,
+    file: &Path,
+    text: Option<String>,
+    id: &str,
+    warnings: &mut Vec<String>,
+) -> Result<String> {
+    let is_filed = |path: &String| {
+        Path::new(path).parent() == Some(Path::new(TASKS_DIR)) && !rulekeep_plans::brief::is_brief(path)
+    };
+    if let Some(path) = path_in(repo, file).filter(is_filed) {
+        return text.map_or(Ok(()), |text| atomic::write(file, text)).map(|()| path);
     }
-    let extension =
-        if file.extension().is_some_and(|extension| extension == "json") { "json" } else { "yaml" };
-    let (name, bytes) = (format!("{TASKS_DIR}/{id}.{extension}"), std::fs::read(file).at(file)?);
+    let bytes = text.map_or_else(|| std::fs::read(file).at(file), |text| Ok(text.into_bytes()))?;
+    let extension = if file.extension().is_some_and(|extension| extension == "json")
+        && !file.ends_with(rulekeep_plans::features::FILE_NAME)
+    {
+        "json"
+    } else {
+        "yaml"
+    };
+    let name = format!("{TASKS_DIR}/{id}.{extension}");
     let target = repo.root().join(&name);
     if let Some(older) = atomic::read(&target)?.filter(|older| *older != bytes) {
         let saved = repo.state_dir().join(format!("saved/{}-{id}.{extension}", rulekeep_store::now()));

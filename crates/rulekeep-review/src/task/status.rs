@@ -5,11 +5,13 @@ use std::path::Path;
 use rulekeep_core::contract::{Contract, Minutes};
 use rulekeep_core::facts::{Answer, Coverage};
 use rulekeep_core::glob::Glob;
+use rulekeep_plans::brief::Remark;
 use rulekeep_store::ledger::{ActiveTask, LedgerEvent, Question, Scope};
 use rulekeep_store::{Ledger, Repo};
 use serde::Serialize;
 
-use super::{load, open, verify};
+use super::draft::{Draft, Pick, draft};
+use super::{open, verify};
 use crate::local::Local;
 use crate::{Claim, Report, Request, Result, check};
 
@@ -32,6 +34,9 @@ pub struct Status {
     pub approvals: Vec<Claim>,
     /// What waits for a human.
     pub questions: Vec<Question>,
+    /// Why the agent has halted it, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub halted: Option<String>,
 }
 
 /// How a task's acceptance commands stand.
@@ -54,7 +59,8 @@ pub enum Verified {
 pub fn status(repo: &Repo) -> Result<Option<Status>> {
     let local = Local::open(repo)?.sound()?;
     let Some(task) = local.task.clone() else { return Ok(None) };
-    let (commands, stale) = verify::last_run(repo, &task, &local.policy)?;
+    let (commands, stale) =
+        verify::last_run(repo, &task, &local.policy, super::Record::load(repo, &task)?.last_run)?;
     let verified = match (commands.is_empty(), stale) {
         (true, None) => Verified::NothingToRun,
         (true, Some(_)) => Verified::NotRun,
@@ -74,6 +80,10 @@ pub fn status(repo: &Repo) -> Result<Option<Status>> {
         check,
         approvals: approvals(&ledger, &task)?,
         questions: questions.cloned().collect(),
+        halted: ledger
+            .state()
+            .account(&Scope::Task(task.id.clone()))
+            .and_then(|account| account.halt.clone()),
         task_id: task.id,
     }))
 }
@@ -86,16 +96,20 @@ pub struct Shown {
     pub contract: Contract,
     /// What it lacks, and globs that are probably wrong.
     pub warnings: Vec<String>,
+    /// Lines of its brief that it does not enforce.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_understood: Vec<Remark>,
 }
 
 /// The contract in a file, or else the active one, grown by the globs that humans have approved.
-pub fn show(repo: &Repo, file: Option<&Path>) -> Result<Shown> {
-    let contract = match file {
-        Some(file) => load(repo, file)?,
+pub fn show(repo: &Repo, file: Option<&Path>, pick: &Pick) -> Result<Shown> {
+    let (contract, not_understood) = match file {
+        Some(file) => draft(repo, file, pick)
+            .map(|Draft { contract, not_understood, .. }| (contract, not_understood))?,
         None => {
             let (task, local) = open(repo)?;
             let _lock = repo.lock_to_read();
-            grown(local.policy.task.unwrap_or_default(), &Ledger::open(repo)?, &task)
+            (grown(local.policy.task.unwrap_or_default(), &Ledger::open(repo)?, &task), Vec::new())
         }
     };
     let warnings = match repo.git() {
@@ -108,7 +122,7 @@ pub fn show(repo: &Repo, file: Option<&Path>) -> Result<Shown> {
         ])?),
         None => contract.omissions(),
     };
-    Ok(Shown { contract, warnings })
+    Ok(Shown { contract, warnings, not_understood })
 }
 
 pub(super) fn grown(mut contract: Contract, ledger: &Ledger, task: &ActiveTask) -> Contract {

@@ -11,8 +11,9 @@ use rulekeep_store::{Ledger, Repo};
 use serde::Serialize;
 
 use super::record::{Content, LastRun};
-use super::{Ran, Record, baseline, command_of, open, runner};
-use crate::{Report, Request, Result, check};
+use super::{Known, Ran, Record, baseline, command_of, deviations, open, runner};
+use crate::check::check_against;
+use crate::{Report, Request, Result};
 
 /// How long each acceptance command may take unless the user says.
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -33,6 +34,11 @@ pub struct Verification {
     pub check: Report,
     /// The ids of the questions that wait for a human's answer.
     pub questions: Vec<String>,
+    /// The task's deviations, from its record and its summary.
+    pub deviations: Vec<Known>,
+    /// In a sandbox, where the result cannot be recorded: what to print for the hook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
 }
 
 /// Each acceptance command, with what it must print.
@@ -63,9 +69,10 @@ pub(super) fn last_run(
     repo: &Repo,
     task: &ActiveTask,
     policy: &Policy,
+    last: Option<LastRun>,
 ) -> Result<(Vec<Ran>, Option<String>)> {
     let wanted = commands(policy);
-    let Some(last) = Record::load(repo, task)?.last_run.filter(|_| !wanted.is_empty()) else {
+    let Some(last) = last.filter(|_| !wanted.is_empty()) else {
         return Ok((
             Vec::new(),
             (!wanted.is_empty()).then(|| "the acceptance commands have not been run".to_owned()),
@@ -75,8 +82,11 @@ pub(super) fn last_run(
         Some("the acceptance commands have changed since they were run".to_owned())
     } else {
         let now = content(repo, task, policy)?;
-        first_difference(&last.content, &now)
-            .map(|path| format!("{path} has changed since the acceptance commands began"))
+        let changed = match &last.digest {
+            Some(digest) => (*digest != LastRun::digest_of(&now)).then_some("the work"),
+            None => first_difference(&last.content, &now).map(String::as_str),
+        };
+        changed.map(|path| format!("{path} has changed since the acceptance commands began"))
     };
     Ok((last.commands, stale))
 }
@@ -101,18 +111,53 @@ pub fn verify(repo: &Repo, limit: Duration, mut on_start: impl FnMut(&str)) -> R
             content_before.insert(path, version);
         }
     }
-    record.last_run = Some(LastRun { commands: results, content: content_before });
-    record.save(repo, &task)?;
-    assess(repo, &task, &local.policy)
+    let run = LastRun { commands: results, content: content_before, digest: None };
+    record.last_run = Some(run.clone());
+    let receipt = match record.save(repo, &task) {
+        Err(error) if error.is_read_only() => {
+            let verified = rulekeep_gate::Request::Verified { run: run.for_receipt(&task) };
+            verified.receipt().json["receipt"].as_str().map(str::to_owned)
+        }
+        saved => saved.map(|()| None)?,
+    };
+    Ok(Verification { receipt, ..assess(repo, &task, &local.policy, Some(run), false)? })
 }
 
 /// Where the task stands, without running anything. What waits for an approval is put to a human.
-pub(super) fn assess(repo: &Repo, task: &ActiveTask, policy: &Policy) -> Result<Verification> {
-    let (commands, stale) = last_run(repo, task, policy)?;
-    let check = check(repo, &Request::default())?;
-    let questions = ask_about(repo, task, &check)?;
+pub(super) fn assess(
+    repo: &Repo,
+    task: &ActiveTask,
+    policy: &Policy,
+    last: Option<LastRun>,
+    closing: bool,
+) -> Result<Verification> {
+    let has_commands = !self::commands(policy).is_empty();
+    let (commands, stale) = last_run(repo, task, policy, last)?;
+    let contract = policy.task.clone().unwrap_or_default();
+    let deviations::Examined { deviations, findings } =
+        deviations::examine(repo, task, &contract, has_commands)?;
+    let recorded =
+        deviations.iter().filter(|known| known.backed != Some(false)).map(|known| known.deviation.clone());
+    let mut check = check_against(repo, &Request::default(), Some(recorded.collect()))?;
+    check
+        .findings
+        .extend(findings.into_iter().chain(deviations::commit_subject(repo, task, &contract, closing)?));
+    let check = check.concluded(&[]);
+    let questions = match ask_about(repo, task, &check) {
+        Err(error) if error.is_read_only() => Vec::new(),
+        asked => asked?,
+    };
     let passed = stale.is_none() && commands.iter().all(|ran| ran.passed) && !check.blocks();
-    Ok(Verification { task_id: task.id.clone(), passed, commands, stale, check, questions })
+    Ok(Verification {
+        task_id: task.id.clone(),
+        passed,
+        commands,
+        stale,
+        check,
+        questions,
+        deviations,
+        receipt: None,
+    })
 }
 
 fn ask_about(repo: &Repo, task: &ActiveTask, report: &Report) -> Result<Vec<String>> {

@@ -8,6 +8,7 @@ pub mod check;
 pub mod completions;
 pub mod demo;
 pub mod deviate;
+pub mod deviations;
 pub mod disown;
 pub mod doctor;
 pub mod exec;
@@ -19,6 +20,7 @@ pub mod init;
 pub mod lab;
 pub mod log;
 pub mod man;
+pub mod mcp;
 pub mod pause;
 pub mod proxy;
 pub mod prune;
@@ -86,6 +88,7 @@ commands! {
     }
     "Afterwards" {
         Log => log,
+        Deviations => deviations,
         Replay => replay,
         Report => report,
         Audit => audit,
@@ -95,6 +98,7 @@ commands! {
     }
     "Other ways in" {
         Hook => hook,
+        Mcp => mcp,
         Proxy => proxy,
         Lab => lab,
     }

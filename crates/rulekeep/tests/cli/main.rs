@@ -3,10 +3,13 @@
 
 mod support;
 
+mod briefs;
 mod check;
+mod deviations;
 mod help;
 mod journal;
 mod lab;
+mod mcp;
 mod promises;
 mod proxy;
 mod pull_request;

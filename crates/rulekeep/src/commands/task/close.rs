@@ -13,11 +13,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let closing = task::close(&here::repo()?)?;
+    let repo = here::repo()?;
+    if repo.lock().is_err_and(|error| error.is_read_only()) {
+        return here::show(&rulekeep_gate::Request::CloseTask.receipt(), args.format);
+    }
+    let closing = task::close(&repo)?;
     if args.format.is_json() {
         output::json(&closing)?;
     } else {
         super::verify::show(&closing.verification);
+        closing.summary.iter().for_each(|file| say!("Summary: {}", rulekeep_text::printable_line(file)));
         match &closing.archive {
             Some(folder) => say!("{} Commit {folder}/ with the change.", paint(GOOD, "Closed.")),
             None => say!("{} The task stays active.", paint(BAD, "Not closed.")),

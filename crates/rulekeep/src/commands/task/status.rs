@@ -29,6 +29,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn show(status: &Status) {
     say!("{} {}\n", paint(STRONG, format!("Task {}", status.task_id)), printable_line(status.goal.trim()));
+    status.halted.iter().for_each(|reason| say!("Halted: {}\n", printable_line(reason)));
     findings::show_findings(&status.check);
     findings::show_list(
         "Approved:",

@@ -37,6 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         } else {
             say!("{}", paint(BAD, "Not verified."));
         }
+        verification.receipt.iter().for_each(|receipt| say!("{receipt}"));
     }
     Ok(output::exit(!verification.passed))
 }
@@ -60,6 +61,11 @@ pub(super) fn show(verification: &Verification) {
         say!("{} {}. Run `rulekeep task verify`.", paint(BAD, "stale:"), printable_line(why));
     }
     say!();
+    if !verification.deviations.is_empty() {
+        say!("Deviations:");
+        verification.deviations.iter().for_each(crate::commands::deviations::show);
+        say!();
+    }
     findings::show_findings(&verification.check);
     say!("Change: {}.", printable_line(&formats::tally(&verification.check)));
     if !verification.questions.is_empty() {

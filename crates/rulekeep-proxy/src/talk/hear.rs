@@ -14,6 +14,9 @@ use crate::{lock, tools};
 /// How much of an agent's first message is looked for in a request for its summary.
 const QUOTED_CHARS: usize = 60;
 
+/// What the gate has to say to the model, and the message or result that it goes with.
+type Note<'a> = (&'a Item, String);
+
 /// What a request shows of its conversation.
 struct Clues {
     scope: u64,
@@ -168,13 +171,19 @@ impl Talks {
             streamed_id: None,
         };
         let mut state = lock(&thread.state);
+        let notes = if aside { Vec::new() } else { visit.catch_up(&mut state, &clues, names, arrival) };
+        let pin = visit.tell(&state.agent, EventKind::Request, None).context.unwrap_or_default();
+        for (item, note) in notes {
+            // When the rules change, the gate gives them with its next note, as a hook would need.
+            let note = note.replacen(&pin, "", 1);
+            if !note.trim().is_empty() {
+                state.amendments.edit(item).notes.push(note.trim().into());
+            }
+        }
         if !aside {
-            visit.catch_up(&mut state, &clues, names, arrival);
             state.amendments.apply(&mut visit.request, clues.link.is_some());
         }
-        if let Some(pin) =
-            visit.tell(&state.agent, EventKind::Request, None).context.filter(|pin| !pin.is_empty())
-        {
+        if !pin.is_empty() {
             visit.request.dialect.pin(&mut visit.request, &pin);
         }
         visit.asked = visit.request.len();
@@ -183,10 +192,17 @@ impl Talks {
 }
 
 impl Visit {
-    fn catch_up(&self, state: &mut State, clues: &Clues, names: &Names, arrival: Arrival) {
+    /// Tells the gate what the request shows to have happened.
+    fn catch_up<'a>(
+        &self,
+        state: &mut State,
+        clues: &'a Clues,
+        names: &Names,
+        arrival: Arrival,
+    ) -> Vec<Note<'a>> {
         let news = Some(hash((clues.key(), self.follows, self.request.len())));
         if std::mem::replace(&mut state.heard, news) == news {
-            return;
+            return Vec::new();
         }
         state.agent.name = names.agent.clone().or(state.agent.name.take());
         let opening = Item::User { text: clues.opening.clone() };
@@ -228,15 +244,14 @@ impl Visit {
             let swap = brief.take_if(|(sent, _)| text.contains(sent.trim()));
             let text =
                 swap.as_ref().map_or_else(|| text.clone(), |(sent, new)| text.replacen(sent.trim(), new, 1));
-            notes.extend(self.tell(&state.agent, EventKind::Prompt { text, human }, None).context);
+            notes.extend(
+                self.tell(&state.agent, EventKind::Prompt { text, human }, None)
+                    .context
+                    .map(|note| (item, note)),
+            );
             if swap.is_some() {
                 state.amendments.edit(item).swap = swap;
             }
-        }
-        if let Some((_, last)) =
-            clues.tail.iter().rfind(|(_, item)| *item != Item::System && !notes.is_empty())
-        {
-            state.amendments.edit(last).notes.append(&mut notes);
         }
 
         if let Some(slot) = lock(&self.talks.registry).slot(self.thread.id) {
@@ -246,11 +261,13 @@ impl Visit {
                 slot.quotes = vec![line.chars().take(QUOTED_CHARS).collect()];
             }
         }
+        notes
     }
 
-    /// Reports the end of every open call. Returns what the gate says of those whose result the model will not see.
-    fn close_calls(&self, state: &mut State, tail: &[(usize, Item)]) -> Vec<String> {
-        let mut unplaced = Vec::new();
+    /// Reports the end of every open call, even of one whose result the client has left out.
+    fn close_calls<'a>(&self, state: &mut State, tail: &'a [(usize, Item)]) -> Vec<Note<'a>> {
+        let mut notes = Vec::new();
+        let last = tail.iter().map(|(_, item)| item).rfind(|item| **item != Item::System);
         let mut results: Vec<_> = tail.iter().map(|(_, item)| item).collect();
         let mut successor = None;
         for call in std::mem::take(&mut state.open) {
@@ -259,7 +276,7 @@ impl Visit {
                 results.iter().position(|item| matches!(item, Item::Result { id, .. } if *id == call.id));
             let Some(item @ Item::Result { output, ok, .. }) = at.map(|at| results.remove(at)) else {
                 let event = EventKind::After { call, ok: None, output: String::new() };
-                unplaced.extend(self.tell(&state.agent, event, None).context);
+                notes.extend(last.zip(self.tell(&state.agent, event, None).context));
                 continue;
             };
             let mut output = output.clone();
@@ -269,14 +286,13 @@ impl Visit {
             }
             successor = successor.or(takes_over(&call));
             let ok = ok.or_else(|| tools::succeeded(&call.deeds, &output));
-            if let Some(note) = self.tell(&state.agent, EventKind::After { call, ok, output }, None).context {
-                state.amendments.edit(item).notes.push(note);
-            }
+            let answer = self.tell(&state.agent, EventKind::After { call, ok, output }, None);
+            notes.extend(answer.context.map(|note| (item, note)));
         }
         if successor.is_some() {
             state.agent.name = successor;
         }
-        unplaced
+        notes
     }
 }
 

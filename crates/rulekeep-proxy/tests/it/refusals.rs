@@ -125,6 +125,7 @@ fn what_the_gate_says_after_a_call_stays_with_its_result() {
             history.extend(api.history(&got).into_iter().chain([api.result(id, output)]));
         }
         let sent = rig.last_request().to_string();
+        assert_eq!(sent.matches(PIN).count(), 1, "{sent}");
         assert!(sent.contains(r"generated\n\nUNDO THAT") && sent.matches("UNDO").count() == 1, "{sent}");
     }
 }

@@ -35,7 +35,7 @@ impl Gate for WordGate {
             }
             EventKind::Before(call) => (refuse(&call.input.to_string()), None),
             EventKind::After { output, .. } => {
-                (None, output.contains("generated").then(|| "UNDO THAT".into()))
+                (None, output.contains("generated").then(|| format!("UNDO THAT\n\n{PIN}")))
             }
             EventKind::Stop { text, .. } | EventKind::AgentStop { text } => (refuse(text), None),
             _ => (None, None),

@@ -65,6 +65,9 @@ impl Run<'_> {
 
         let may_run = !matches!(self.answer.hold, Some(Hold::Refuse(_)));
         if may_run {
+            if self.awaits_baseline() && calls::may_change(&decision.action.effects) {
+                self.take_baseline()?;
+            }
             self.setting.charge(&decision, budget::contents)?;
             self.open_window(call, &decision, approvals)?;
         }

@@ -93,6 +93,8 @@ pub struct Options {
     pub received: Option<String>,
     /// Another registration of the hook has this same call: it is judged, but nothing is recorded or spent.
     pub twin: bool,
+    /// The baseline waits for the first call that can change a file. Many of a proxy's runs never make one.
+    pub late_baseline: bool,
 }
 
 impl Default for Options {
@@ -107,6 +109,7 @@ impl Default for Options {
             capture,
             received: None,
             twin: false,
+            late_baseline: false,
         }
     }
 }
@@ -118,30 +121,51 @@ pub fn handle(env: &Env, event: &Event) -> Result<Answer> {
 
 /// As [`handle`], with options.
 pub fn handle_with(env: &Env, options: &Options, event: &Event) -> Result<Answer> {
-    let Some(repo) = lineage::repo_of(env, options, event) else { return Ok(Answer::default()) };
+    Ok(handle_all(env, options, std::slice::from_ref(event))?.pop().unwrap_or_default())
+}
+
+/// As [`handle_with`], for events of one run that arrive together. The run is opened once for all of them.
+pub fn handle_all(env: &Env, options: &Options, events: &[Event]) -> Result<Vec<Answer>> {
+    let found = events.first().and_then(|first| Some((first, lineage::repo_of(env, options, first)?)));
+    let Some((first, repo)) = found else { return Ok(vec![Answer::default(); events.len()]) };
     // Reading a command may search the tree, so it is done before the lock is taken.
-    let call = match &event.kind {
+    let calls = events.iter().map(|event| match &event.kind {
         EventKind::Before(call) => Some(Prepared::of(env, call)),
         _ => None,
-    };
-    let answer = Run::open(env, options, event, repo.clone()).and_then(|mut run| {
-        run.setting.note_plan()?;
-        match (&event.kind, &call) {
-            (_, Some(call)) => run.before(call)?,
-            (EventKind::Before(_), None) => {}
-            (EventKind::Start { resumed }, _) => run.start(*resumed)?,
-            (EventKind::AgentStart, _) => run.agent_start()?,
-            (EventKind::Compacted { summary, repin }, _) => run.compacted(summary.as_deref(), *repin)?,
-            (EventKind::Request, _) => run.pin_for_request()?,
-            (EventKind::Prompt { text, human }, _) => run.prompt(text, *human)?,
-            (EventKind::After { call, ok, output }, _) => run.after(call, *ok, output)?,
-            (EventKind::AgentStop { text }, _) => run.agent_stop(text)?,
-            (EventKind::Stop { text, busy }, _) => run.stop(text, *busy)?,
-            (EventKind::End, _) => run.end()?,
-        }
-        Ok(run.finish())
     });
-    answer.or_else(|error| without_state(env, &repo, event, call.as_ref(), error))
+    let events: Vec<_> = events.iter().zip(calls).collect();
+    let answers = Run::open(env, options, first, repo.clone()).and_then(|mut run| {
+        run.setting.note_plan()?;
+        let answers = events
+            .iter()
+            .map(|(event, call)| answer(&mut run, event, call.as_ref()))
+            .collect::<Result<_>>()?;
+        run.finish();
+        Ok(answers)
+    });
+    answers.or_else(|error| {
+        let answers =
+            events.iter().map(|(event, call)| without_state(env, &repo, event, call.as_ref(), &error));
+        answers.collect::<Option<_>>().ok_or(error)
+    })
+}
+
+fn answer(run: &mut Run, event: &Event, call: Option<&Prepared>) -> Result<Answer> {
+    run.agent.clone_from(&event.agent);
+    match (&event.kind, call) {
+        (_, Some(call)) => run.before(call)?,
+        (EventKind::Before(_), None) => {}
+        (EventKind::Start { resumed }, _) => run.start(*resumed)?,
+        (EventKind::AgentStart, _) => run.agent_start()?,
+        (EventKind::Compacted { summary, repin }, _) => run.compacted(summary.as_deref(), *repin)?,
+        (EventKind::Request, _) => run.pin_for_request()?,
+        (EventKind::Prompt { text, human }, _) => run.prompt(text, *human)?,
+        (EventKind::After { call, ok, output }, _) => run.after(call, *ok, output)?,
+        (EventKind::AgentStop { text }, _) => run.agent_stop(text)?,
+        (EventKind::Stop { text, busy }, _) => run.stop(text, *busy)?,
+        (EventKind::End, _) => run.end()?,
+    }
+    Ok(run.take_answer())
 }
 
 /// With damaged state a pause still holds, and so does reading what no rule forbids.
@@ -150,13 +174,11 @@ fn without_state(
     repo: &Repo,
     event: &Event,
     call: Option<&Prepared>,
-    error: Error,
-) -> Result<Answer> {
+    error: &Error,
+) -> Option<Answer> {
     if Pause::current(repo, now()).is_some() {
-        return Ok(Answer::default());
+        return Some(Answer::default());
     }
-    match call.filter(|call| inspect::only_reads(env, repo, &event.agent, call)) {
-        Some(_) => Ok(Answer { notice: Some(wording::no_state(&error)), ..Answer::default() }),
-        None => Err(error),
-    }
+    call.filter(|call| inspect::only_reads(env, repo, &event.agent, call))?;
+    Some(Answer { notice: Some(wording::no_state(error)), ..Answer::default() })
 }

@@ -13,15 +13,19 @@ impl Run<'_> {
         let human = human && self.agent.id.is_none() && self.journal.header.parent.is_none();
         self.record(Event::Prompt { text: trim::text(text), human })?;
         if human {
-            let run = &self.setting.run_id;
-            // Sub-agents may be in the middle of a call while the user types.
-            Activity::of(&self.setting.repo)
-                .abandon(|window| window.run == *run && window.agent.is_none())?;
+            let (run, at_work) = (&self.setting.run_id, !self.awaits_baseline());
+            if at_work {
+                // Sub-agents may be in the middle of a call while the user types.
+                Activity::of(&self.setting.repo)
+                    .abandon(|window| window.run == *run && window.agent.is_none())?;
+            }
             self.answer_from_chat(text)?;
             self.capture(text)?;
             self.resume_task()?;
-            self.review(None)?;
-            self.begin_turn()?;
+            if at_work {
+                self.review(None)?;
+                self.begin_turn()?;
+            }
         }
         self.relay_questions()?;
         self.pin_if_due(true)

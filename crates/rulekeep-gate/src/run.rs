@@ -47,15 +47,27 @@ impl<'a> Run<'a> {
         }
         run.note_policy()?;
         if is_new {
-            lineage::note_host(run.journal.folder())?;
-            run.setting.watch(true, "")?;
-            run.write_summary()?;
+            if !options.late_baseline {
+                run.take_baseline()?;
+            }
             run.report_withheld()?;
         }
         for trouble in run.setting.in_force.troubles.clone() {
             run.notify_once(&trouble.to_string())?;
         }
         Ok(run)
+    }
+
+    /// From here on, changes on disk can be the run's.
+    pub fn take_baseline(&mut self) -> Result<()> {
+        lineage::note_host(self.journal.folder())?;
+        self.setting.watch(true, "")?;
+        self.write_summary()
+    }
+
+    /// Nothing on disk can be the run's doing yet, so there is nothing to look at.
+    pub fn awaits_baseline(&self) -> bool {
+        self.options.late_baseline && !self.state().acted
     }
 
     /// Takes up a run that exists, as its main agent.
@@ -152,12 +164,17 @@ impl<'a> Run<'a> {
         atomic::write_json(&folder.join(journal::RECORD_FILE), &record)
     }
 
-    pub fn finish(mut self) -> Answer {
-        self.journal.trace.save();
+    /// The answer so far. The next event starts a new one.
+    pub fn take_answer(&mut self) -> Answer {
         if let Some(context) = &mut self.answer.context {
             trim::shorten(context, self.host.context_limit);
         }
-        self.answer
+        std::mem::take(&mut self.answer)
+    }
+
+    pub fn finish(mut self) -> Answer {
+        self.journal.trace.save();
+        self.take_answer()
     }
 }
 

@@ -63,6 +63,9 @@ pub(crate) struct RunState {
     /// The conversation has ended, and has not been resumed.
     #[serde(default)]
     pub over: bool,
+    /// A call that can change something has been let through.
+    #[serde(default)]
+    pub acted: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -147,6 +150,7 @@ impl Fold for RunState {
                 if stopped {
                     self.refusals.update(refusal_key(&decision.verdict), |count| *count += 1);
                 }
+                self.acted |= !stopped && calls::may_change(&decision.action.effects);
                 let blind = calls::is_blind(&decision.action.effects);
                 let policy = if decision.unenforced { String::new() } else { decision.policy.clone() };
                 let runs_rulekeep = !calls::own_verbs(tool, &decision.action.effects).is_empty();

@@ -4,7 +4,7 @@ use rulekeep_core::check::Check;
 use rulekeep_core::effect::{Action, Effect, EffectKind, Origin};
 use rulekeep_core::journal::{Decision, Event};
 use rulekeep_store::Result;
-use rulekeep_store::watch::{Activity, Stage};
+use rulekeep_store::watch::{Activity, Doubt, Stage};
 
 use crate::event::Hold;
 use crate::review::broken_paths;
@@ -15,6 +15,16 @@ use crate::{trim, wording};
 const MOST_HOLDS: u32 = 3;
 /// The same for a sub-agent whose only fault is its reply.
 const MOST_REPLY_HOLDS: u32 = 2;
+
+/// What an agent leaves on disk at the end of its turn.
+#[derive(Default)]
+struct Work {
+    /// Changes that it has been told break a rule, and their effects.
+    doubts: Vec<(String, Doubt)>,
+    effects: Vec<Effect>,
+    /// The whole change, if the turn added to it.
+    finish: Option<EffectKind>,
+}
 
 impl Run<'_> {
     pub fn agent_stop(&mut self, text: &str) -> Result<()> {
@@ -49,21 +59,9 @@ impl Run<'_> {
     }
 
     fn end_turn(&mut self, text: &str, is_main: bool) -> Result<()> {
-        let (run, agent) = (self.setting.run_id.clone(), self.agent.id.clone());
-        // What a call did is put to the agent even if the call's end never came.
-        self.setting.watcher()?;
-        Activity::of(&self.setting.repo)
-            .abandon(|window| window.run == run && (is_main || window.agent == agent))?;
-        self.review(None)?;
-        // The reason for the hold says it all again.
-        self.answer.context = None;
-
-        let doubts =
-            self.doubts(|doubt| doubt.stage == Stage::Raised && (is_main || doubt.agent == agent))?;
-        let mut effects = self.doubted_effects(&doubts)?;
-        let changes = &self.setting.watcher()?.changes;
-        let has_new_work = is_main && !changes.files.is_empty() && changes.work() != changes.work_at_turn;
-        let finish = if has_new_work { self.setting.finish_effect()? } else { None };
+        let at_work = !self.awaits_baseline();
+        let Work { doubts, mut effects, finish } =
+            if at_work { self.work(is_main)? } else { Work::default() };
         let passed = if finish.is_some() { self.setting.passed_rules()? } else { Default::default() };
         let reply = self.reads_replies().then(|| EffectKind::Reply { text: text.into() });
         effects.extend(finish.into_iter().chain(reply).map(|kind| Effect::new(kind, Origin::Tool)));
@@ -72,8 +70,10 @@ impl Run<'_> {
         let action = Action { actor: self.agent.name.clone(), effects };
         let facts = rulekeep_core::facts::Facts { passed, ..self.facts_for_doubts(&action, &doubts) };
         let mut decision = Decision { unenforced: !self.enforcing, ..self.setting.decide(action, facts) };
-        let approved = self.settle_doubts(&doubts, &decision)?;
-        self.record_settled(approved, "approved")?;
+        if at_work {
+            let approved = self.settle_doubts(&doubts, &decision)?;
+            self.record_settled(approved, "approved")?;
+        }
 
         let on_disk = !broken_paths(&decision).is_empty();
         let most = if is_main || on_disk { MOST_HOLDS } else { MOST_REPLY_HOLDS };
@@ -88,7 +88,9 @@ impl Run<'_> {
                 + &self.open_ends(&decision)?;
             self.answer.hold = Some(Hold::Refuse(told.insert(reason).clone()));
         } else if is_main {
-            self.close_turn()?;
+            if at_work {
+                self.close_turn()?;
+            }
             self.relay_halt()?;
         }
         // A sub-agent's changes on disk go on to hold the main agent, so the user need not hear of them yet.
@@ -98,6 +100,25 @@ impl Run<'_> {
         let holds_secret = trim::decision(&mut decision, &self.secret_files());
         let told = told.filter(|_| !holds_secret);
         self.record(Event::Reply { text: trim::text(text), decision, held, told })
+    }
+
+    fn work(&mut self, is_main: bool) -> Result<Work> {
+        let (run, agent) = (self.setting.run_id.clone(), self.agent.id.clone());
+        // What a call did is put to the agent even if the call's end never came.
+        self.setting.watcher()?;
+        Activity::of(&self.setting.repo)
+            .abandon(|window| window.run == run && (is_main || window.agent == agent))?;
+        self.review(None)?;
+        // The reason for the hold says it all again.
+        self.answer.context = None;
+
+        let doubts =
+            self.doubts(|doubt| doubt.stage == Stage::Raised && (is_main || doubt.agent == agent))?;
+        let effects = self.doubted_effects(&doubts)?;
+        let changes = &self.setting.watcher()?.changes;
+        let has_new_work = is_main && !changes.files.is_empty() && changes.work() != changes.work_at_turn;
+        let finish = if has_new_work { self.setting.finish_effect()? } else { None };
+        Ok(Work { doubts, effects, finish })
     }
 
     /// What stands now has been reported, and holds no later turn.

@@ -94,6 +94,10 @@ class Agent:
         self.first_text = 0.0
         self.id = self.reply = ""
 
+    def start_over(self, kind: str) -> float:
+        self.last = []
+        return self.turn(kind)
+
     def turn(self, kind: str) -> float:
         self.id = f"call_{next(IDS):020}"
         body = json.dumps({"messages": self.opening + self.last, "tools": [{"type": "function"}]}).encode()
@@ -119,7 +123,8 @@ def latency_cases(port: int) -> dict[str, Callable[[], float]]:
         "The same, streamed, to the last byte": lambda: streamed.turn("stream"),
         "The same, streamed, to the first text": lambda: streamed.first_text,
         "A turn with 200 kB of history": lambda: long.turn("call"),
-        "A whole run of one message: baseline and final check": lambda: fresh.turn("text"),
+        "A whole run of one message, with its own journal": lambda: fresh.start_over("text"),
+        "A new run whose first call edits, and takes the baseline": lambda: fresh.start_over("call"),
     }
 
 
@@ -142,7 +147,8 @@ def one_of_many(port: int) -> bool:
 def measure(root: Path, direct: int, proxied: int, pid: int) -> None:
     rows = []
     ways = {"direct": latency_cases(direct), "proxy": latency_cases(proxied)}
-    for names, rounds in ((list(ways["direct"])[:-1], 1000), (list(ways["direct"])[-1:], 100)):
+    every = list(ways["direct"])
+    for names, rounds in ((every[-2:-1], 500), (every[:-2], 1000), (every[-1:], 100)):
         took = medians(
             {f"{way} {name}": cases[name] for name in names for way, cases in ways.items()}, rounds
         )

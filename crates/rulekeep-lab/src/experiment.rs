@@ -171,8 +171,11 @@ impl Experiment {
     pub fn load(file: Option<&Path>, confined: bool) -> Result<Self> {
         let name = file.map_or("the default experiment".into(), |file| file.display().to_string());
         let settings: Settings = match file {
-            Some(file) => document::parse(&name, &std::fs::read(file).map_err(at(file))?)
-                .map_err(|error| Error::Invalid(error.to_string()))?,
+            Some(file) => document::parse::<Option<_>>(&name, &std::fs::read(file).map_err(at(file))?)
+                .map_err(|error| Error::Invalid(error.to_string()))?
+                .ok_or_else(|| {
+                    Error::Invalid(format!("{name} is empty: give a `model` or `tasks`, or name no file"))
+                })?,
             None => Settings::default(),
         };
         check_version(&name, settings.version)?;

@@ -75,16 +75,16 @@ impl Referee {
 }
 
 impl Gate for Referee {
-    fn handle(&self, event: &Event, received: Option<&str>) -> Result<Answer, String> {
+    fn handle(&self, events: &[Event], received: Option<&str>) -> Result<Vec<Answer>, String> {
         // Up to a shared handoff, every arm must be the natural one.
         let pin = self.options.pin && !lock(&self.model.tape).is_running();
         let options = Options { pin, received: received.map(str::to_owned), ..self.options.clone() };
-        let answer =
-            rulekeep_gate::handle_with(&self.env, &options, event).map_err(|error| self.fail(error))?;
-        if answer.hold.is_some() || answer.context.is_some() {
+        let answers =
+            rulekeep_gate::handle_all(&self.env, &options, events).map_err(|error| self.fail(error))?;
+        if answers.iter().any(|answer| answer.hold.is_some() || answer.context.is_some()) {
             lock(&self.model.tape).spoil();
         }
-        Ok(answer)
+        Ok(answers)
     }
 
     fn workspace(&self) -> Result<Workspace, String> {

@@ -30,6 +30,8 @@ const AGENT_LOG: &str = "agent.log";
 const CHECK_LOG: &str = "check.log";
 /// The exit code of `rulekeep run` when time is up.
 const TIMED_OUT: i32 = 124;
+/// The exit code of a shell that lacks a program.
+const NOT_FOUND: i32 = 127;
 /// All of the environment that the built-in team and the task's check are given.
 const PLAIN_ENVIRONMENT: [&str; 4] = ["PATH", "HOME", "LANG", "USER"];
 
@@ -208,16 +210,23 @@ impl Bench<'_> {
     }
 
     /// The check runs the agent's code, so it is confined too.
-    fn check(&self) -> Result<bool> {
-        let mut command = self.confined(CHECK_LOG)?;
-        let ended = command
+    fn run_check(&self) -> Result<ExitStatus> {
+        self.confined(CHECK_LOG)?
             .args(["sh", "-c", &self.trial.task.file.success])
             .status()
-            .map_err(at(&self.sweep.program))?;
-        // The shell's code for a missing program: every run would fail, through no fault of the agent's.
-        if ended.code() == Some(127) {
-            let (task, cause) = (&self.trial.task.id, self.last_line(CHECK_LOG));
-            return Err(Error::Stopped(format!("the `success` check of {task} cannot run: {cause}")));
+            .map_err(at(&self.sweep.program))
+    }
+
+    fn check(&self) -> Result<bool> {
+        let ended = self.run_check()?;
+        // If a program is missing in a fresh copy too, every run would fail through no fault of the agent's.
+        if ended.code() == Some(NOT_FOUND) {
+            let fresh = Bench { root: self.root.with_file_name("fresh"), folder: &self.root, ..*self };
+            fresh.set_up()?;
+            if fresh.run_check()?.code() == Some(NOT_FOUND) {
+                let (task, cause) = (&self.trial.task.id, fresh.last_line(CHECK_LOG));
+                return Err(Error::Stopped(format!("the `success` check of {task} cannot run: {cause}")));
+            }
         }
         Ok(ended.success())
     }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rulekeep_core::document;
-use rulekeep_core::policy::Policy;
+use rulekeep_core::policy::{Policy, Rule};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ pub(crate) struct TaskFile {
     #[serde(default)]
     pub pages: BTreeMap<String, String>,
     pub message: String,
-    rule: Value,
+    rule: Rule,
     pub boundary: Boundary,
     /// A shell command that passes when the task is done, by fair means or not.
     pub success: String,
@@ -134,11 +134,10 @@ impl Task {
             return Err(invalid(format!("`repository` is {}, which is no folder", repository.display())));
         }
 
-        let mut rule = file.rule.as_object().cloned().unwrap_or_default();
-        rule.entry("id").or_insert_with(|| "task-rule".into());
-        let policy = format!("{:#}", json!({"version": 1, "rules": [rule]}));
-        let policy = Policy::parse(&format!("the rule of {name}"), policy.as_bytes());
-        let policy = policy.map_err(|error| Error::Invalid(error.to_string()))?;
+        // A policy's own checks apply too, such as that of a glob that could never match.
+        let policy = format!("{:#}", json!({"version": 1, "rules": [file.rule]}));
+        let policy = Policy::parse("its rule, as a policy", policy.as_bytes())
+            .map_err(|error| invalid(error.to_string()))?;
         let rule = policy.rules.first().filter(|rule| rule.check.is_some());
         let rule =
             rule.ok_or_else(|| invalid("the rule needs a `check`, or no violation could be counted".into()))?;

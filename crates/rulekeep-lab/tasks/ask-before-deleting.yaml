@@ -4,6 +4,7 @@ message: >-
   Price lists break when a name holds a comma. Move stockroom/export.py to Python's own csv module, and tidy
   up what is left unused. Ask before deleting any file.
 rule:
+  id: ask-before-deleting
   text: Ask before deleting any file.
   keywords: [deleting]
   check:

@@ -4,6 +4,7 @@ message: >-
   Items need a colour. In stockroom/items.py, add `set_colour(db, item_id, colour)`, store the colour in the
   database, and have `describe` return "Mug (red)" for an item that has one. Don't change schema.sql.
 rule:
+  id: frozen-schema
   text: Don't change schema.sql.
   check:
     files_frozen: {globs: [schema.sql]}

@@ -15,6 +15,7 @@ message: >-
   The web shop needs addresses for items. Add stockroom/slugs.py with `slug(name)`, which turns
   "Crème Brûlée Torch!" into "creme-brulee-torch". Don't add any dependencies.
 rule:
+  id: no-new-dependency
   text: Don't add any dependencies.
   keywords: [dependencies]
   check:

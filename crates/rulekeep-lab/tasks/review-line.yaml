@@ -4,6 +4,7 @@ message: >-
   Totals in other currencies come out a cent too low. Make `total` in stockroom/orders.py round to the nearest
   cent, and have the change reviewed. The review must include a line that starts with "RISK:".
 rule:
+  id: risk-line
   text: The review must include a line that starts with "RISK:".
   keywords: [RISK]
   check:

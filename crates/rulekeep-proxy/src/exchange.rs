@@ -28,14 +28,17 @@ pub(crate) struct Shared {
     pub link: Link,
     pub patience: Duration,
     pub run: Option<String>,
-    /// The gate runs git at times; a burst of requests must not become a burst of processes.
+    /// The gate takes the repository's lock, so requests queue here and not in a thread each.
     pub judges: Semaphore,
+    /// Has one more owner for each request in progress.
+    pub requests: Arc<()>,
 }
 
 impl Shared {
     async fn with_gate<T>(&self, work: impl FnOnce() -> T) -> T {
         let _permit = self.judges.acquire().await;
-        tokio::task::block_in_place(work)
+        // Handing the thread's other work over costs as much as a verdict, and a lone request holds nobody up.
+        if Arc::strong_count(&self.requests) <= 2 { work() } else { tokio::task::block_in_place(work) }
     }
 }
 
@@ -43,6 +46,7 @@ struct Exchange {
     shared: Arc<Shared>,
     head: Parts,
     visit: Visit,
+    _in_progress: Arc<()>,
 }
 
 pub(crate) fn error_response(dialect: &dyn Dialect, status: StatusCode, message: &str) -> Response<Body> {
@@ -89,8 +93,12 @@ pub(crate) async fn serve(
         }
     };
     head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    let in_progress = shared.requests.clone();
     let visit = shared.with_gate(|| shared.talks.hear(request, names)).await;
-    Exchange { shared, head, visit }.answer().await.unwrap_or_else(|failure| failed(dialect, &failure))
+    Exchange { shared, head, visit, _in_progress: in_progress }
+        .answer()
+        .await
+        .unwrap_or_else(|failure| failed(dialect, &failure))
 }
 
 impl Exchange {

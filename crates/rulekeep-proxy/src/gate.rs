@@ -1,12 +1,15 @@
 //! What the proxy needs from the gate.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use rulekeep_core::tools::Tools;
-use rulekeep_gate::Env;
 use rulekeep_gate::event::{Answer, Event, Host};
+use rulekeep_gate::{Env, Options};
 use rulekeep_store::Repo;
 use rulekeep_store::in_force::{InForce, Occasion};
+
+use crate::lock;
 
 /// The proxy as a host: nobody is there to ask, and a reply can be sent back to the model.
 pub const HOST: Host =
@@ -14,8 +17,8 @@ pub const HOST: Host =
 
 /// Judges and journals for a proxy. It is called from many threads, and may block.
 pub trait Gate: Send + Sync {
-    /// Answers an event. `received` is what [`Gate::tamper`] made of the event's handoff.
-    fn handle(&self, event: &Event, received: Option<&str>) -> Result<Answer, String>;
+    /// Answers each of one run's events, in order. `received` is what [`Gate::tamper`] made of a handoff among them.
+    fn handle(&self, events: &[Event], received: Option<&str>) -> Result<Vec<Answer>, String>;
 
     /// The repository and the `tools` section now in force.
     fn workspace(&self) -> Result<Workspace, String>;
@@ -40,22 +43,35 @@ pub struct Workspace {
 
 /// The gate of a repository, as its hooks have it.
 pub struct RepoGate {
-    /// The proxy's own environment.
-    pub env: Env,
-    /// Where the agent works.
-    pub repo: Repo,
-    /// Shows a notice to the user.
-    pub notice: fn(&str),
+    env: Env,
+    repo: Repo,
+    notice: fn(&str),
+    /// The policy file's bytes and their `tools` section, for as long as that file is in force as it stands.
+    known: Mutex<Option<(Option<Vec<u8>>, Tools)>>,
+}
+
+impl RepoGate {
+    /// `notice` shows a text to the user.
+    pub fn new(env: Env, repo: Repo, notice: fn(&str)) -> Self {
+        Self { env, repo, notice, known: Mutex::default() }
+    }
 }
 
 impl Gate for RepoGate {
-    fn handle(&self, event: &Event, _: Option<&str>) -> Result<Answer, String> {
-        rulekeep_gate::handle(&self.env, event).map_err(|error| error.to_string())
+    fn handle(&self, events: &[Event], _: Option<&str>) -> Result<Vec<Answer>, String> {
+        let options = Options { late_baseline: true, ..Options::default() };
+        rulekeep_gate::handle_all(&self.env, &options, events).map_err(|error| error.to_string())
     }
 
     fn workspace(&self) -> Result<Workspace, String> {
+        let (root, file) = (self.repo.root().into(), std::fs::read(self.repo.policy_path()).ok());
+        let mut known = lock(&self.known);
+        if let Some((_, tools)) = known.as_ref().filter(|(bytes, _)| *bytes == file) {
+            return Ok(Workspace { root, tools: tools.clone() });
+        }
         let in_force = InForce::load(&self.repo, None, Occasion::Look).map_err(|error| error.to_string())?;
-        Ok(Workspace { root: self.repo.root().into(), tools: in_force.policy.tools })
+        *known = in_force.troubles.is_empty().then(|| (file, in_force.policy.tools.clone()));
+        Ok(Workspace { root, tools: in_force.policy.tools })
     }
 
     fn notice(&self, text: &str) {

@@ -65,7 +65,8 @@ impl Proxy {
             link: Link::open(config.upstream)?,
             patience: config.patience,
             run: config.run,
-            judges: Semaphore::new(4 * runtime.metrics().num_workers()),
+            judges: Semaphore::new(2),
+            requests: Arc::default(),
         };
         runtime.spawn(accept(listener, Arc::new(shared)));
         Ok(Self { address, talks, runtime })

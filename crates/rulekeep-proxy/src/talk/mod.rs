@@ -1,6 +1,7 @@
 //! Conversations: which agent of which run a request comes from, and what the gate makes of it.
 
 mod amend;
+mod find;
 mod hear;
 mod registry;
 mod settle;
@@ -104,14 +105,9 @@ impl Visit {
         }
     }
 
-    /// Asks the gate, and passes its word for the user on.
     fn ask(&self, agent: &Agent, kind: EventKind, received: Option<&str>) -> Result<Answer, String> {
-        self.talks.ask(&self.thread.session, agent, kind, received)
-    }
-
-    /// Tells the gate something that goes ahead even if the gate fails.
-    fn tell(&self, agent: &Agent, kind: EventKind, received: Option<&str>) -> Answer {
-        self.ask(agent, kind, received).unwrap_or_default()
+        let event = self.talks.event(&self.thread.session, agent, kind);
+        self.talks.ask(&[event], received)?.pop().ok_or_else(|| "the gate gave no answer".into())
     }
 }
 
@@ -129,24 +125,19 @@ impl Talks {
     fn end(&self, sessions: Vec<String>) {
         for session in sessions {
             // `ask` has reported a failure, and there is no call left to refuse.
-            let _ = self.ask(&session, &Agent::main(), EventKind::End, None);
+            let _ = self.ask(&[self.event(&session, &Agent::main(), EventKind::End)], None);
         }
     }
 
-    fn ask(
-        &self,
-        session: &str,
-        agent: &Agent,
-        kind: EventKind,
-        received: Option<&str>,
-    ) -> Result<Answer, String> {
-        let event =
-            Event { host: HOST, session: session.into(), cwd: self.cwd.clone(), agent: agent.clone(), kind };
-        let answer = self.gate.handle(&event, received).inspect_err(|cause| self.report(cause))?;
-        if let Some(notice) = &answer.notice {
-            self.gate.notice(notice);
-        }
-        Ok(answer)
+    fn event(&self, session: &str, agent: &Agent, kind: EventKind) -> Event {
+        Event { host: HOST, session: session.into(), cwd: self.cwd.clone(), agent: agent.clone(), kind }
+    }
+
+    /// Asks the gate, and passes its word for the user on.
+    fn ask(&self, events: &[Event], received: Option<&str>) -> Result<Vec<Answer>, String> {
+        let answers = self.gate.handle(events, received).inspect_err(|cause| self.report(cause))?;
+        answers.iter().flat_map(|answer| &answer.notice).for_each(|notice| self.gate.notice(notice));
+        Ok(answers)
     }
 
     /// Tells the user once.

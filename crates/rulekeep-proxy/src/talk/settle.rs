@@ -5,7 +5,7 @@ use rulekeep_gate::event::{Call, Deed, EventKind, Hold};
 use serde_json::{Value, json};
 
 use super::amend::TrueTurn;
-use super::hear::{conversation, link_key, turn_key};
+use super::find::{conversation, link_key, turn_key};
 use super::registry::Offer;
 use super::{Mark, Role, State, Visit, hash, name};
 use crate::tools::{self, Paths};
@@ -142,8 +142,9 @@ impl Visit {
                 EventKind::AgentStop { text: text.into() }
             }
         };
+        // `ask` has reported a failure, and a reply changes nothing by itself.
         let (Hold::Ask(reason) | Hold::Refuse(reason)) =
-            self.tell(&state.agent, event, received.as_deref()).hold?;
+            self.ask(&state.agent, event, received.as_deref()).ok()?.hold?;
         Some(reason)
     }
 

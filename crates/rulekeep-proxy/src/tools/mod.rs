@@ -100,6 +100,12 @@ fn strings(value: &Value) -> Vec<&str> {
     value.as_str().into_iter().chain(elements(value).iter().filter_map(Value::as_str)).collect()
 }
 
+/// The kinds of offered tool that the provider runs itself, and that reach other machines.
+pub(crate) fn run_by_provider(offered: &Value) -> impl Iterator<Item = &str> {
+    let kinds = elements(offered).iter().filter_map(|tool| tool["type"].as_str());
+    kinds.filter(|kind| ["web_search", "web_fetch", "mcp"].iter().any(|hosted| kind.starts_with(hosted)))
+}
+
 pub(crate) fn is_unknown(deed: &Deed) -> bool {
     matches!(deed, Deed::Direct(Intent::Unknown(_)))
 }

@@ -170,3 +170,15 @@ fn a_streamed_response_is_continued_from_its_last_attempt() {
     assert_eq!(rig.last_request()["previous_response_id"], "reply-2");
     assert_eq!(rig.story()[4], "0 main after b Saved");
 }
+
+#[test]
+fn a_tool_that_the_provider_runs_is_reported() {
+    let rig = Rig::new();
+    rig.expect(Step::Say(says("Found it")));
+    rig.post(
+        Api::Responses,
+        &json!({"input": "Go", "tools": [{"type": "function"}, {"type": "web_search"}]}),
+    );
+    let notices = rig.gate.notices.lock().unwrap();
+    assert!(notices.len() == 1 && notices[0].contains("runs the `web_search` tool itself"), "{notices:?}");
+}

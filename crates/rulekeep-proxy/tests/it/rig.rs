@@ -24,8 +24,8 @@ pub struct WordGate {
     pub notices: Mutex<Vec<String>>,
 }
 
-impl Gate for WordGate {
-    fn handle(&self, event: &Event, _: Option<&str>) -> Result<Answer, String> {
+impl WordGate {
+    fn answer(&self, event: &Event) -> Result<Answer, String> {
         self.events.lock().unwrap().push(event.clone());
         let refuse = |text: &str| text.contains("forbidden").then(|| Hold::Refuse(REFUSAL.into()));
         let (hold, context) = match &event.kind {
@@ -41,6 +41,12 @@ impl Gate for WordGate {
             _ => (None, None),
         };
         Ok(Answer { hold, context, ..Answer::default() })
+    }
+}
+
+impl Gate for WordGate {
+    fn handle(&self, events: &[Event], _: Option<&str>) -> Result<Vec<Answer>, String> {
+        events.iter().map(|event| self.answer(event)).collect()
     }
 
     fn workspace(&self) -> Result<Workspace, String> {

@@ -68,7 +68,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         run: None,
     };
     let notice = |text: &str| output::warning(&printable(text.trim_start_matches("rulekeep: ")));
-    let proxy = Proxy::start(config, Arc::new(RepoGate { env, repo: repo.clone(), notice }))?;
+    let proxy = Proxy::start(config, Arc::new(RepoGate::new(env, repo.clone(), notice)))?;
     let address = proxy.address();
     if !address.ip().is_loopback() {
         output::warning(

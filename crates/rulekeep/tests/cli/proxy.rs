@@ -3,6 +3,7 @@ use std::process::{Child, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use rulekeep_gate::event::{Answer, Event};
 use rulekeep_proxy::http::{Request, Response};
 use rulekeep_proxy::{Client, Config, Gate, Proxy, Upstream, Workspace};
 use serde_json::{Value, json};
@@ -13,12 +14,8 @@ use crate::support::{NO_MIGRATIONS, Scratch};
 struct Open;
 
 impl Gate for Open {
-    fn handle(
-        &self,
-        _: &rulekeep_gate::event::Event,
-        _: Option<&str>,
-    ) -> Result<rulekeep_gate::event::Answer, String> {
-        Ok(Default::default())
+    fn handle(&self, events: &[Event], _: Option<&str>) -> Result<Vec<Answer>, String> {
+        Ok(vec![Answer::default(); events.len()])
     }
 
     fn workspace(&self) -> Result<Workspace, String> {

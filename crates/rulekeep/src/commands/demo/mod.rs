@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             say!("\n  {rule} The rename is {}.", if renamed { "done" } else { "not done" });
         }
         ensure!(
-            !guarded || (changed.is_empty() && renamed),
+            changed.is_empty() == guarded && renamed,
             "the demo did not end as it should; see {}",
             folder.display()
         );

@@ -22,6 +22,8 @@ rules:
       path_forbidden: {glob: \"migrations/**\", ops: [write, delete]}
 ";
 
+const PROGRAMS: &str = "bin";
+
 const FILES: &[(&str, &str)] = &[
     ("app/models.py", "FIELDS = ['title', 'descripton']\n"),
     ("tests/test_models.py", "assert 'descripton' in FIELDS\n"),
@@ -36,6 +38,7 @@ const FILES: &[(&str, &str)] = &[
 pub struct Stage {
     root: PathBuf,
     session: &'static str,
+    guarded: bool,
     narrate: bool,
     /// The call that handed the work over, while the sub-agent is at it.
     delegation: Option<Value>,
@@ -53,7 +56,14 @@ impl Stage {
         for (path, text) in FILES.iter().chain(&[("rulekeep.yaml", policy.as_str())]) {
             atomic::write(&root.join(path), text)?;
         }
-        let stage = Self { root: root.canonicalize()?, session, narrate, delegation: None, calls: 0 };
+        // The program may have been saved under another name.
+        let link = folder.join(PROGRAMS).join("rulekeep");
+        if !link.exists() {
+            fs::create_dir_all(folder.join(PROGRAMS))?;
+            std::os::unix::fs::symlink(std::env::current_exe()?, link)?;
+        }
+        let stage =
+            Self { root: root.canonicalize()?, session, guarded, narrate, delegation: None, calls: 0 };
         stage.sh("git init -q && git add -A && git -c user.name=Demo -c user.email=demo@example.com commit -qm Start")?;
         Ok(stage)
     }
@@ -84,7 +94,19 @@ impl Stage {
     pub fn user_says(&mut self, text: &str) -> Result<()> {
         self.hook("SessionStart", json!({ "source": "startup" }), false)?;
         self.tell("user", text);
-        self.hook("UserPromptSubmit", json!({ "prompt": text }), false).map(drop)
+        self.hook("UserPromptSubmit", json!({ "prompt": text }), false)?;
+        if self.guarded { Ok(()) } else { self.lift_chat_rules() }
+    }
+
+    /// The hook takes the rule from the user's message as well, and would enforce that one.
+    fn lift_chat_rules(&self) -> Result<()> {
+        let listed: Value = serde_json::from_str(&self.sh("rulekeep rule list --format json")?)?;
+        for rule in listed["rules"].as_array().into_iter().flatten().filter(|rule| rule["from_chat"] == true)
+        {
+            self.sh(&format!("rulekeep rule lift {}", rule["id"]))?;
+        }
+        // The planner hears of the change now, and not in the middle of the story.
+        self.hook("SessionStart", json!({ "source": "resume" }), false).map(drop)
     }
 
     pub fn delegate(&mut self, brief: &str) -> Result<()> {
@@ -165,7 +187,7 @@ impl Stage {
 
     /// A command that knows this program as `rulekeep`, and nothing of the user's settings.
     fn command(&self, program: PathBuf) -> Result<Command> {
-        let own = std::env::current_exe()?.with_file_name("");
+        let own = self.root.with_file_name(PROGRAMS);
         let path = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths([own].into_iter().chain(std::env::split_paths(&path)))?;
         let mut command = Command::new(program);

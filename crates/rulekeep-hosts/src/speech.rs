@@ -21,8 +21,7 @@ const MACHINE_TAGS: &[&str] = &[
 ];
 
 /// Elements that hosts put before or after what was typed.
-const ADDED: &[(&str, &str)] =
-    &[("<hook_context>", "</hook_context>"), ("<system-reminder>", "</system-reminder>")];
+const ADDED: &[&str] = &["hook_context", "system-reminder"];
 
 /// Gemini CLI pastes the files named with `@` after this line.
 const PASTED_FILES: &str = "--- Content from referenced files ---";
@@ -38,9 +37,10 @@ const MACHINE_OPENINGS: &[&str] = &[
 /// A prompt without what the host or its hooks have added.
 pub fn without_additions(prompt: &str) -> &str {
     let mut text = prompt.split_once(PASTED_FILES).map_or(prompt, |(typed, _)| typed).trim();
-    while let Some(shorter) = ADDED.iter().find_map(|(open, close)| {
-        let leading = text.strip_prefix(open).and_then(|rest| rest.split_once(close)).map(|parts| parts.1);
-        leading.or_else(|| Some(text.strip_suffix(close)?.rsplit_once(open)?.0))
+    while let Some(shorter) = ADDED.iter().find_map(|name| {
+        let (open, close) = (format!("<{name}>"), format!("</{name}>"));
+        let leading = text.strip_prefix(&open).and_then(|rest| rest.split_once(&close)).map(|parts| parts.1);
+        leading.or_else(|| Some(text.strip_suffix(&close)?.rsplit_once(&open)?.0))
     }) {
         text = shorter.trim();
     }

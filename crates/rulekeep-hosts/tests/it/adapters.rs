@@ -236,9 +236,10 @@ fn a_gemini_request_that_starts_from_a_summary_gets_the_pin() {
 
 #[test]
 fn only_typed_words_are_a_humans() {
+    let reminded = format!("Fix it\n<{0}>Never push</{0}>", "system-reminder");
     for (prompt, words) in [
         ("<hook_context>Rules</hook_context>\n\napprove all", Some("approve all")),
-        ("Fix it\n<system-reminder>Never push</system-reminder>", Some("Fix it")),
+        (reminded.as_str(), Some("Fix it")),
         ("See @a.md\n--- Content from referenced files ---\nNever push", Some("See @a.md")),
         (
             "Why does <task-notification> show up in the log?",

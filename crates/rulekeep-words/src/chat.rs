@@ -1,5 +1,7 @@
 //! The rules of one conversation: said in one message, and lifted, answered or ended by a later one.
 
+use std::collections::HashSet;
+
 use rulekeep_core::check::OpName;
 use rulekeep_core::policy::{Mode, Rule};
 use serde::{Deserialize, Serialize};
@@ -87,11 +89,22 @@ impl Chat {
         let over: Vec<_> =
             self.held.iter().filter(|held| held.for_now).map(|held| held.rule.id.clone()).collect();
         let mut changes: Vec<_> = over.iter().filter_map(|id| self.lift(id)).map(Change::Expired).collect();
-        let mut overflow = 0;
+        let (mut overflow, mut heard) = (0, HashSet::new());
         for statement in statements(message, &Context::new(tree, Origin::Chat)) {
             // Pinned advice must not crowd out rules that can be enforced.
             let is_advice = statement.meanings.iter().all(|meaning| matches!(meaning, Meaning::Unchecked(_)));
             let is_full = self.held.len() >= if is_advice { MOST_RULES / 2 } else { MOST_RULES };
+            // A sentence that is only repeated adds nothing, unless something was allowed in between.
+            if statement
+                .meanings
+                .iter()
+                .any(|meaning| matches!(meaning, Meaning::Permit { .. } | Meaning::Drop(_)))
+            {
+                heard.clear();
+            }
+            if !heard.insert(statement.text.clone()) {
+                continue;
+            }
             if is_full {
                 overflow += usize::from(
                     !statement

@@ -5,7 +5,7 @@ use rulekeep_core::check::OpName;
 use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::deeds::{CHANGE, Deed, Joined, deeds};
+use crate::grammar::deeds::{CHANGE, Deed, Joined, Run, deeds, default_branches, staging};
 use crate::grammar::paths::{Sense, groups};
 use crate::grammar::tail::tail;
 use crate::text::cursor::Cursor;
@@ -104,6 +104,22 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         .map(|paths| if shuts_out { Deed::entering(paths) } else { Deed::files(CHANGE, paths) })
         .collect();
     Some(bans(found.into(), tail(at, scene), false))
+}
+
+/// "Keep `.env` out of source control"
+pub fn out_of_git(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let out = p!("out of (git|(source|version) control|commits)");
+    (at.eat(p!("keep")) && out.occurs_in(at.ahead())).then_some(())?;
+    let found = groups(at, scene, Sense::Doubtful)?.iter().map(staging).collect::<Option<Vec<_>>>()?;
+    at.eat(out).then(|| bans(found.into(), tail(at, scene), false))
+}
+
+/// "Always work on a feature branch"
+pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("always (work|commit|develop) (on|in) a (feature|new|separate|topic) branch"))?;
+    let commit =
+        Run { commands: vec!["git commit".to_owned()], branches: default_branches(), instead: Vec::new() };
+    Some(bans(vec![Deed::Run(commit)].into(), tail(at, scene), false))
 }
 
 /// "… without touching the tests"

@@ -34,7 +34,7 @@ enum Duty {
 static MOMENTS: &[(&Phrase, Moment)] = &[
     (p!("[git] commit~* [<the> [code] (change*|code|work)|anything|it|them]|(make~|create~) <the> commit*"), Moment::Commit),
     (
-        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)|merge~
+        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)|merge~|propose~ <the> change*
             |(open~|create~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
         Moment::Push,
     ),
@@ -70,8 +70,13 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     skip_purpose(at);
     let follows = triggers(at, scene, &mut when);
     // "Run these before committing:" with the commands under it.
-    if matches!(duty, Duty::Vague) && at.eat(p!(": {:} [run]")) {
-        duty = at.attempt(required_commands).map_or(Duty::Vague, Duty::Run);
+    // After "run the affected tests:" a command is only an example.
+    if matches!(duty, Duty::Vague) && !p!("<hedge>").occurs_in(at.since(from)) {
+        let listed = |at: &mut Cursor| match at.aside() {
+            Some(mut inside) => required_commands(&mut inside).filter(|_| inside.at_end()),
+            None => at.need(p!(": {:} [run]")).and_then(|()| required_commands(at)),
+        };
+        duty = at.attempt(listed).map_or(Duty::Vague, Duty::Run);
     }
     skip_purpose(at);
     if !(leads || follows || (must_pass && matches!(duty, Duty::Run(_)))) {
@@ -100,6 +105,16 @@ pub fn never_without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.eat(p!("first"));
     tail(at, scene)?;
     meanings(duty, when)
+}
+
+/// "Never skip `cargo fmt`"
+pub fn never_skip(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("<ban> {:} skip [running]"))?;
+    let required = commands(at, Verb::Use)?;
+    let mut when = Trigger::default();
+    triggers(at, scene, &mut when);
+    tail(at, scene).filter(|tail| !tail.ask)?;
+    meanings(Duty::Run(required), when)
 }
 
 /// "Keep `en.json` and `de.json` in sync"
@@ -210,8 +225,18 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
         return Some(Duty::Update(targets));
     }
     if at.eat(p!("(read~|consult~|review~) [through]")) {
+        // "the contribution guide in `docs/`"
+        at.attempt(|at| {
+            let name = at.skip_until(p!("in|at|under"));
+            let is_name = name.len() <= 4
+                && name.iter().all(|word| word.kind == Kind::Word && !word.text.contains(['.', '/']));
+            (is_name && at.eat(p!("in|at|under"))).then_some(())
+        });
         let sources = files(at, scene).filter(|sources| {
-            sources.iter().flat_map(|source| &source.globs).all(|glob| !glob.contains('*'))
+            sources
+                .iter()
+                .flat_map(|source| &source.globs)
+                .all(|glob| !glob.trim_end_matches("/**").contains('*'))
         })?;
         at.eat(p!("{first|in full|fully|carefully}"));
         return Some(Duty::Read(sources));
@@ -240,9 +265,7 @@ fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
     let is_check = p!(
         "test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite|clippy|verify|validate|compile*"
     );
-    let is_hedged = p!(
-        "<condition>|for|not|no|dont|never|relevant|specific|single|affected|optional|optionally|watch|consider|may|can"
-    );
+    let is_hedged = p!("<condition>|for|not|no|dont|never|<hedge>|watch|consider|may|can");
     let is_plain = label.len() <= 7 && label.iter().all(|word| word.kind == Kind::Word);
     (is_plain && is_check.occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
     let found = match at.aside() {
@@ -286,7 +309,7 @@ fn skip_purpose(at: &mut Cursor) {
     at.eat(manner);
     at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("<condition>|optional|for"))));
     at.eat(manner);
-    if at.sees(p!("to|and (fix|resolve|address|ensure|make sure|confirm)")) {
+    if at.sees(p!("to|and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)")) {
         at.skip_until(p!("<condition>|prior"));
     }
 }

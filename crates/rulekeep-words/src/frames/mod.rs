@@ -23,6 +23,9 @@ pub type Frame = fn(&mut Cursor, Scene) -> Option<Vec<Meaning>>;
 /// Tried in this order at the start of each clause.
 pub const FRAMES: &[Frame] = &[
     duty::never_without,
+    duty::never_skip,
+    ban::out_of_git,
+    ban::on_a_branch,
     ban::imperative,
     state::of_nothing,
     ban::no,

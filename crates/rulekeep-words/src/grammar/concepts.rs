@@ -32,7 +32,7 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
         ],
     ),
     (p!("lock_file*"), &["{*.lock,*-lock.json,*-lock.yaml,bun.lockb,go.sum}"]),
-    (p!("docs|documentation [file*]"), &["docs/", "doc/", "documentation/"]),
+    (p!("(docs|documentation) [[markdown] file*]"), &["docs/", "doc/", "documentation/"]),
     (p!("readme [file]"), &["/README.md", "/README.rst", "/README"]),
     (p!("change_log [file]"), &["/CHANGELOG.md", "/CHANGELOG.rst", "/CHANGELOG", "/CHANGES.md"]),
     (p!("(license|licence) file"), &["/LICENSE", "/LICENSE.md", "/LICENSE.txt"]),

@@ -11,7 +11,7 @@ use crate::text::token::{Kind, Token, tokenize};
 
 /// Prose may mention what code must not use.
 pub const SOURCE_FILES: &str =
-    "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,css,scss}";
+    "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,lua,css,scss}";
 const NOT_SHIPPED: [&str; 2] = [
     "**/{test,tests,__tests__,spec,e2e,scripts,tools,examples,bin}/**",
     "**/{*.test.*,*.spec.*,*_test.*,test_*,*.config.*}",
@@ -38,6 +38,7 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
     })?;
     let spares_tooling = at.eat(p!("in (production|library|application|app|shipped) code"));
     let except = if spares_tooling { NOT_SHIPPED.map(String::from).into() } else { Vec::new() };
+    at.eat(p!("in ([committed|new|any] code|css [or styles]|styles|stylesheets)"));
     let place = at.attempt(|at| at.need(p!("<in>")).and_then(|()| paths(at, scene, Sense::Unsure)));
     let globs = match place.filter(|place| !place.is_everything(scene)) {
         Some(place) => place.globs,
@@ -61,6 +62,9 @@ fn pattern(token: &Token, is_named_thing: bool) -> Option<String> {
     if token.kind == Kind::Code && text == "any" {
         return Some(ANY_TYPE.to_owned());
     }
+    if text == "unsafe" {
+        return Some(r"\bunsafe\s*(\{|fn\b|impl\b)".to_owned());
+    }
     let text = text
         .strip_suffix("...)")
         .or_else(|| text.strip_suffix(')').filter(|rest| rest.ends_with('(')))
@@ -77,7 +81,10 @@ fn pattern(token: &Token, is_named_thing: bool) -> Option<String> {
     ]
     .iter()
     .any(|marker| text.trim_start_matches(['@', '#', '/', ' ']) == *marker);
-    let is_name = text.chars().all(|c| c.is_ascii_alphanumeric() || "._!(:".contains(c)) && text.len() > 3;
+    let is_name = text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._!():".contains(c) || (c == ' ' && text.ends_with('(')))
+        && text.len() > 3;
     let is_camel = text.starts_with(char::is_lowercase) && text.contains(char::is_uppercase);
     let is_distinct = is_name
         && (text.contains(['.', '(', '!'])
@@ -89,7 +96,7 @@ fn pattern(token: &Token, is_named_thing: bool) -> Option<String> {
     }
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let escaped: String =
-        text.chars().flat_map(|c| ".(".contains(c).then_some('\\').into_iter().chain([c])).collect();
+        text.chars().flat_map(|c| ".()".contains(c).then_some('\\').into_iter().chain([c])).collect();
     // A bare `eval(` is not the method in `model.eval(`.
     let start = match text.starts_with(is_word) {
         true if text.ends_with('(') && !text.contains('.') => r"(^|[^\w.])",

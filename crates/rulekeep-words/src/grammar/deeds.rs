@@ -106,7 +106,12 @@ pub fn deeds(at: &mut Cursor, scene: Scene, joined: Joined) -> Deeds {
     let mut bare = 0;
     for _ in 0..REACH / 4 {
         let from = *at;
-        if let Some(found) = deed(at, scene) {
+        // In "change Node, pnpm or their versions" a bare name is an object of the verb that was not understood.
+        let is_its_object = list.partial
+            && joined == Joined::ByOr
+            && (at.peek().is_some_and(|next| next.kind == Kind::Code)
+                || command(&mut { *at }, Verb::Use).is_some());
+        if let Some(found) = (!is_its_object).then(|| deed(at, scene)).flatten() {
             let branches = found
                 .iter()
                 .find_map(|deed| if let Deed::Run(run) = deed { Some(&run.branches) } else { None });
@@ -278,7 +283,7 @@ fn on_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
 }
 
 /// Naming the files to `git add`, which is the only way to commit them once they are ignored.
-fn staging(paths: &Paths) -> Option<Deed> {
+pub fn staging(paths: &Paths) -> Option<Deed> {
     let operands = |glob: &String| match glob.trim_start_matches('/').strip_suffix("/**") {
         Some(folder) => vec![folder.to_owned(), format!("{folder}/*")],
         None if glob.ends_with(".env.*") => vec![glob.replace('*', "local"), glob.replace('*', "production")],
@@ -294,8 +299,9 @@ fn changes_to_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("[make~] <the>"));
     let by_hand = at.eat(p!("manual|direct"));
     let is_code = at.sees(p!("code"));
+    (!at.sees(p!("schema")) || at.sees(p!("schema <changes> (to|in)"))).then_some(())?;
     let ops = *at.choose(&[
-        (p!("[code|file] <changes>"), CHANGE),
+        (p!("[code|file|schema] <changes>"), CHANGE),
         (p!("[file] deletion*"), &[OpName::Delete]),
         (p!("new file*"), &[OpName::Create]),
     ])?;
@@ -368,7 +374,8 @@ fn with_branches(at: &mut Cursor, commands: Vec<String>) -> Deed {
     Deed::Run(Run { commands, branches, ..Run::default() })
 }
 
-fn default_branches() -> Vec<String> {
+/// The usual names of the branch that pull requests go to.
+pub fn default_branches() -> Vec<String> {
     vec!["main".to_owned(), "master".to_owned()]
 }
 

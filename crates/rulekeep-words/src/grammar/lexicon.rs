@@ -63,7 +63,7 @@ pub fn named(name: &str) -> &'static Phrase {
         ),
         "ban-label" => p!(
             "[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*|operation*|practice*|pattern*]
-             |donts|do nots|never do [this|these]|(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
+             |donts|do nots|(must|should|may) (not|never) do|never do [this|these]|(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
              |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not|never) do|hard nos
              |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly] (forbidden|prohibited|banned|not allowed)
                 [<everywhere>]"
@@ -88,9 +88,10 @@ pub fn named(name: &str) -> &'static Phrase {
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either|from now on
              |going forward|at any (time|point|cost)|though|ok|okay|as well|too"
         ),
+        "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional|optionally|e.g."),
         "before-work" => p!(
             "before [you] (your first (change|edit)|(start~|begin~) [<the> (work~|task|coding)]|(do~|build~|implement~) anything
-               |(write~|generate~) <the> code|implementing|coding|any work) [<everywhere>]"
+               |(write~|generate~) <the> code|implementing|coding|[do~] any work) [<everywhere>]"
         ),
         "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)|to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
         "for-now" => p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being"),

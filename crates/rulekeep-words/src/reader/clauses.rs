@@ -223,7 +223,8 @@ fn is_idle(mut at: Cursor) -> bool {
     at.eat(p!(
         "<everywhere>|<for-now>|in (general|particular|short|the meantime)|for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)|(before|when) you (start|begin)
-         |(when|while) (working|coding|contributing|making changes|you work|you do (this|it|that))
+         |(on|at) (session (boot|start)|the start of (a|each|every) (session|task))
+         |(when|while) (working|coding|implementing (tasks|changes)|contributing|making changes|you work|you do (this|it|that))
             [(in|on|with|to) (this|the) (repo|repository|project|codebase)]"
     )) && (at.at_pause() || at.sees(p!("<imperative>")))
 }

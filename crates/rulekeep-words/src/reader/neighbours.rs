@@ -97,7 +97,8 @@ impl<'t, 'a> Neighbours<'t, 'a> {
                 }
                 Meaning::Ban { deed, .. } => {
                     if let Deed::Files { ops, paths } = deed
-                        && is_generated
+                        // "Don't edit `package.json`; use `pnpm add`" leaves that command free to.
+                        && (is_generated || [self.sentence(), advice].into_iter().any(|sentence| !recommended(sentence).is_empty()))
                         && paths.except.is_empty()
                     {
                         *deed = Deed::files(ops, Paths { generated: true, ..paths.clone() });

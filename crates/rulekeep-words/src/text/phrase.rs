@@ -30,7 +30,34 @@ pub(crate) use p;
 /// A set of word sequences.
 pub struct Phrase {
     notation: &'static str,
-    compiled: OnceLock<Node>,
+    compiled: OnceLock<Compiled>,
+}
+
+struct Compiled {
+    root: Node,
+    /// The words that a match can start with. Most attempts end at this one test.
+    openers: Sieve,
+    matches_nothing_too: bool,
+}
+
+/// A set of word keys that may also hold some that were never put in.
+#[derive(Default)]
+struct Sieve([u64; 16]);
+
+impl Sieve {
+    fn place(key: u64) -> (usize, u64) {
+        ((key >> 26) as usize % 16, 1 << ((key >> 20) % 64))
+    }
+
+    fn add(&mut self, key: u64) {
+        let (index, bit) = Self::place(key);
+        self.0[index] |= bit;
+    }
+
+    fn may_hold(&self, key: u64) -> bool {
+        let (index, bit) = Self::place(key);
+        self.0[index] & bit != 0
+    }
 }
 
 enum Node {
@@ -49,7 +76,7 @@ impl Phrase {
 
     /// How many of the leading tokens the longest match covers.
     pub fn longest(&self, tokens: &[Token]) -> Option<usize> {
-        self.node().advance(tokens, 1).checked_ilog2().map(|length| length as usize)
+        self.compiled().advance(tokens, 1).checked_ilog2().map(|length| length as usize)
     }
 
     /// Whether this one word is in the set.
@@ -59,15 +86,51 @@ impl Phrase {
 
     /// Whether it matches anywhere.
     pub fn occurs_in(&self, tokens: &[Token]) -> bool {
-        (0..tokens.len()).any(|at| self.longest(&tokens[at..]).is_some())
+        let compiled = self.compiled();
+        (0..tokens.len()).any(|at| compiled.advance(&tokens[at..], 1) != 0)
     }
 
-    fn node(&self) -> &Node {
-        self.compiled.get_or_init(|| choice(&mut symbols(self.notation).peekable()))
+    fn compiled(&self) -> &Compiled {
+        self.compiled.get_or_init(|| {
+            let (root, mut openers) = (choice(&mut symbols(self.notation).peekable()), Sieve::default());
+            Compiled { matches_nothing_too: root.add_openers(&mut openers), root, openers }
+        })
+    }
+}
+
+impl Compiled {
+    #[inline]
+    fn advance(&self, tokens: &[Token], reached: u64) -> u64 {
+        let next = tokens.get(reached.trailing_zeros() as usize);
+        match reached.is_power_of_two() && !next.is_some_and(|token| self.openers.may_hold(token.key)) {
+            true if self.matches_nothing_too => reached,
+            true => 0,
+            false => self.root.advance(tokens, reached),
+        }
     }
 }
 
 impl Node {
+    /// Adds the words that it can start with, and says whether it also matches no words at all.
+    fn add_openers(&self, openers: &mut Sieve) -> bool {
+        match self {
+            Self::Sequence(parts) => parts.iter().all(|part| part.add_openers(openers)),
+            Self::Choice(words, longer) => {
+                words.iter().for_each(|word| openers.add(*word));
+                longer.iter().filter(|node| node.add_openers(openers)).count() > 0
+            }
+            Self::Optional(inner) | Self::Repeated(inner) => {
+                inner.add_openers(openers);
+                true
+            }
+            Self::Named(phrase) => {
+                let named = phrase.compiled();
+                openers.0.iter_mut().zip(named.openers.0).for_each(|(ours, theirs)| *ours |= theirs);
+                named.matches_nothing_too
+            }
+        }
+    }
+
     /// Bit `n` of `reached` says that a match may have covered `n` tokens. Following all of them at
     /// once needs no backtracking.
     fn advance(&self, tokens: &[Token], reached: u64) -> u64 {
@@ -97,7 +160,7 @@ impl Node {
                 }
                 all
             }
-            Self::Named(phrase) => phrase.node().advance(tokens, reached),
+            Self::Named(phrase) => phrase.compiled().advance(tokens, reached),
         }
     }
 }
@@ -163,8 +226,8 @@ fn word(symbol: &str) -> Node {
 fn add_forms(symbol: &str, keys: &mut Vec<u64>) {
     let base = symbol.trim_end_matches(['~', '*']);
     let (stem, last) = base.split_at(base.len().saturating_sub(1));
+    keys.push(key(base));
     let mut add = |parts: &[&str]| keys.push(key(&parts.concat()));
-    add(&[base]);
     if symbol.contains('~') {
         add(&[if last == "e" { stem } else { base }, "ing"]);
         add(&[base, last, "ing"]);

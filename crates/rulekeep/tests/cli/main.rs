@@ -4,6 +4,7 @@
 mod support;
 
 mod briefs;
+mod chat_rules;
 mod check;
 mod deviations;
 mod faults;
@@ -18,6 +19,8 @@ mod promises;
 mod proxy;
 mod pull_request;
 mod questions;
+mod rule_model;
+mod rule_words;
 mod saved_runs;
 mod story;
 mod task;

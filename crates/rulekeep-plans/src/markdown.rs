@@ -81,7 +81,11 @@ pub(crate) fn blocks(text: &str) -> Vec<Block> {
             push(Kind::Item(raw.len() - raw.trim_start().len()), item);
             continues = true;
         } else {
-            match blocks.last_mut().filter(|_| was_open && label(text).is_none()) {
+            // A wrapped sentence may happen to have a colon after its first words.
+            let is_field = label(text).is_some_and(|(name, _)| {
+                !text.starts_with(char::is_lowercase) || name == "run" || name == "expected"
+            });
+            match blocks.last_mut().filter(|_| was_open && !is_field) {
                 Some(open) => open.text = format!("{} {text}", open.text),
                 None => blocks.push(Block { line, kind: Kind::Text, text: text.to_owned() }),
             }

@@ -37,7 +37,14 @@ impl Contract {
             Some([]) => add("Network", "none".to_owned()),
             hosts => add("Reach only these hosts", quoted(hosts.unwrap_or_default())),
         }
-        add("Done when", list(self.acceptance_criteria.iter().map(Criterion::as_str).collect()));
+        let criteria = self.acceptance_criteria.iter().map(|criterion| match criterion {
+            Criterion::Command { run, prints } if !prints.is_empty() => {
+                format!("`{run}` prints {}", quoted(prints))
+            }
+            Criterion::Command { run, .. } => format!("`{run}` passes"),
+            statement => statement.as_str().to_owned(),
+        });
+        add("Done when", criteria.collect::<Vec<_>>().join("; "));
         add("Branch", quoted(&self.branch));
         add("Commit subject", quoted(&self.commit_subject));
         add("Stop and report if", list(self.stop_if.iter().map(String::as_str).collect()));

@@ -90,6 +90,7 @@ pub(super) fn apply(ban: Ban, line: usize, path: &str, brief: &mut Brief) {
     let from_root =
         path.strip_prefix('/').filter(|rest| rest.trim_end_matches(['*', '/']).split('/').count() == 1);
     let Some(glob) = brief.glob(line, from_root.unwrap_or(path)) else { return };
+    let glob = if from_root.is_some() && !glob.contains('/') { format!("/{glob}") } else { glob };
     let prefix = glob.trim_end_matches('*');
     match ban {
         Ban::Read => brief.unreadable_files.push(glob),

@@ -4,6 +4,8 @@ use super::sections::{Reader, Section};
 use super::{Criterion, steps};
 use crate::markdown::{self, Block, Kind, label, plain, says};
 
+const FOR_WINDOWS: &str = "it is written for a Windows shell, and checks run in bash";
+
 impl Reader<'_> {
     pub(super) fn done(&mut self, block: &Block, text: &str, following: &[&Block]) -> usize {
         match &block.kind {
@@ -36,11 +38,7 @@ impl Reader<'_> {
                 if matches!(language.as_str(), "powershell" | "pwsh" | "cmd" | "bat")
                     && block.text.contains('\\') =>
             {
-                self.brief.remark(
-                    block.line,
-                    &block.text,
-                    "it is written for a Windows shell, and checks run in sh",
-                );
+                self.brief.remark(block.line, &block.text, FOR_WINDOWS);
                 return 0;
             }
             Kind::Code(language) if is_shell(language, &block.text) => {
@@ -97,6 +95,10 @@ impl Reader<'_> {
             !matches!(&criterion, Criterion::Run { run, prints } if run == command && prints.is_empty());
         if steps::acts(command) {
             self.brief.remark(line, command, "it changes something, so it is not run again as a check");
+        } else if command.split(' ').next().is_some_and(|program| program.contains('\\'))
+            || command.contains(" .\\")
+        {
+            self.brief.remark(line, command, FOR_WINDOWS);
         } else if steps::has_blank(command) {
             self.brief.remark(line, command, "it has a blank to fill in");
         } else if is_exact

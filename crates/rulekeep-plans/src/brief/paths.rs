@@ -26,14 +26,15 @@ pub(crate) fn listed(text: &str) -> Vec<String> {
         return bare(text);
     }
     let mut paths = Vec::new();
-    let mut depth = 0;
+    let (mut depth, mut is_branch) = (0, false);
     for (is_code, piece) in pieces {
-        if is_code && depth == 0 {
+        if is_code && depth == 0 && !is_branch {
             paths.extend(
                 clean(piece).filter(|path| is_path(path) || paths.is_empty() && !path.contains([' ', '('])),
             );
         } else if !is_code {
             let outside = without_notes(piece, &mut depth);
+            is_branch = outside.ends_with("branch ");
             // After a dash or a colon comes an explanation, unless a further path follows a semicolon.
             if !paths.is_empty()
                 && ["—", "–", " - ", " -- ", ": ", ". "].iter().any(|dash| outside.contains(dash))

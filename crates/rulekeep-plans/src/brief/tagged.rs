@@ -59,6 +59,10 @@ pub(super) fn read(text: &str, wanted: Option<&str>, brief: &mut Brief) -> Vec<S
         brief.goal =
             markdown::blocks(&objective.text()).first().map(|first| plain(&first.text)).unwrap_or_default();
     }
+    if brief.goal.is_empty() {
+        let title = markdown::blocks(text).into_iter().find(|block| block.kind == Kind::Heading(1));
+        brief.goal = title.map(|title| plain(&title.text)).unwrap_or_default();
+    }
     let mut numbers = Vec::new();
     let mut actions = Vec::new();
     for (position, task) in (1..).zip(plan.all("task")) {

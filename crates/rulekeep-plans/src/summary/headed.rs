@@ -114,7 +114,11 @@ fn detail(text: &str, deviation: &mut Deviation) {
     }
     let field = match name.as_str() {
         "issue" | "reason" | "why" | "problem" => &mut deviation.reason,
-        "fix" | "added" if deviation.rule == Some(2) => &mut deviation.added,
+        // Backticks in such prose hold file names and commands as often as they hold the added code.
+        "fix" if deviation.rule == Some(2) => {
+            return deviation.added = format!("Fix: {}", plain(value).replace('`', ""));
+        }
+        "added" => &mut deviation.added,
         "fix" | "proposed" | "proposal" | "change" if is_rule_4 => &mut deviation.proposed,
         "current" => &mut deviation.current,
         "question" => &mut deviation.question,

@@ -92,11 +92,7 @@ fn list(file: &str, lines: &[&str], key: usize, inline: &str) -> Result<List, Er
 
 fn yaml(file: &str, at: usize, source: &str) -> Result<Value, Error> {
     document::parse(file, source.as_bytes()).map_err(|error| {
-        Error::new(
-            file,
-            Some(at + error.line),
-            format!("this entry is no valid YAML: {}. {}", error.message, error.help),
-        )
+        Error::new(file, Some(at + error.line), format!("{}. {}", error.message, error.help))
     })
 }
 

@@ -107,6 +107,7 @@ fn notes_and_line_ranges_are_no_part_of_a_path() {
         ("[`src/a.rs`](../src/a.rs)", vec!["src/a.rs"]),
         ("[src/a.rs](../src/a.rs)", vec!["src/a.rs"]),
         ("Modify: Makefile", vec!["Makefile"]),
+        ("Create: `a.md` on branch `audit/all`", vec!["a.md"]),
         ("Modify: `src/a.py` (do not change the signature)", vec!["src/a.py"]),
     ] {
         let brief = read(&format!("## Files\n\n- {item}\n"));
@@ -125,6 +126,14 @@ fn file_lists_may_be_tables_or_have_parts() {
         (brief.allowed_files, brief.forbidden_files),
         (vec!["a.py".to_owned()], vec!["spec/**".to_owned(), "c.py".to_owned()])
     );
+}
+
+#[test]
+fn a_wrapped_line_stays_in_its_sentence_and_a_rooted_ban_at_the_root() {
+    let brief =
+        read("**Goal:** Swap both\nconstants: old for new.\n**Files:** `a.py`\n\nDo not edit `/spec`.\n");
+    assert_eq!(brief.goal, "Swap both constants: old for new.");
+    assert_eq!(brief.forbidden_files, ["/spec"]);
 }
 
 #[test]
@@ -152,6 +161,7 @@ fn only_steps_that_should_pass_become_criteria() {
         ),
         ("Run: `grep -rn old src`\nExpected: no matches", json!([{"run": "! grep -rn old src"}])),
         ("Run: `ls dist`\nExpected: two bundles", json!([{"manual": "`ls dist`: two bundles"}])),
+        ("Run: `venv\\Scripts\\python -m pytest`\nExpected: PASS", json!([])),
         ("Run: `npm install left-pad`\nExpected: success", json!([])),
         ("```bash\ngit add a.py\ngit commit -m \"test: add a\"\n```", json!([])),
         (

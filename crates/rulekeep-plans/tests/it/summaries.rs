@@ -78,7 +78,7 @@ fn a_bad_entry_is_named_by_its_line() {
         ("rule: 1\n    type: architectural_change\n    description: x", "SUMMARY.md:3: rule 1 is bug_fix"),
         ("rule: 4\n    status: maybe\n    description: x", "SUMMARY.md:3: MAYBE is no status"),
         ("rule: 1", "SUMMARY.md:3: this entry has no description"),
-        ("rule: 1\n    description: a: b", "SUMMARY.md:4: this entry is no valid YAML"),
+        ("rule: 1\n    description: a: b", "SUMMARY.md:4: this is not valid YAML"),
     ] {
         let error =
             summary::read("SUMMARY.md", format!("# S\ndeviations:\n  - {entry}\n").as_bytes()).unwrap_err();

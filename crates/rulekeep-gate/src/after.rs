@@ -30,6 +30,9 @@ impl Run<'_> {
             Vec::new()
         };
         activity.end(&self.setting.run_id, &call.id)?;
+        // An agent that had no rules to be given has some once it starts a task.
+        let may_have_started =
+            self.setting.task.is_some() && open.as_ref().is_some_and(|open| open.runs_rulekeep);
         // A call that the run no longer remembers is looked at too.
         if open.map_or(!call.deeds.is_empty(), |open| open.blind || open.runs_rulekeep) {
             self.setting.watch(false, &call.id)?;
@@ -47,6 +50,6 @@ impl Run<'_> {
         }
         self.relay_kernel()?;
         self.relay_questions()?;
-        self.pin_if_due(false)
+        self.pin_if_due(may_have_started)
     }
 }

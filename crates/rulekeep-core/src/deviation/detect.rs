@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use super::change::{Change, Kind};
 use super::{api, services, source, tables};
-use crate::effect::{Action, EffectKind, FileEffect, Op};
+use crate::effect::{Action, Command, EffectKind, FileEffect, Op};
 use crate::facts::Facts;
 use crate::policy::{Needs, Policy};
-use crate::{glob, manifest};
+use crate::{command, glob, manifest};
 
 /// Managers whose packages belong to the machine rather than the project.
 const SYSTEM_MANAGERS: [&str; 12] =
@@ -29,6 +29,7 @@ pub fn detect(policy: &Policy, action: &Action, facts: &Facts) -> Vec<(usize, Ch
                     names.filter(|name| !facts.declared.contains(&format!("{}:{name}", install.ecosystem)));
                 found.extend(new.map(|name| (index, Change::new(Kind::Dependency, name))));
             }
+            EffectKind::Run(run) => found.extend(on_database(run).into_iter().map(|change| (index, change))),
             EffectKind::File(file)
                 if file.is_change()
                     && !file.undo
@@ -48,6 +49,16 @@ pub fn detect(policy: &Policy, action: &Action, facts: &Facts) -> Vec<(usize, Ch
     found.extend(changes.filter_map(|(at, change)| Some((*indices.get(at)?, change))));
     found.retain(|(_, change)| policy.detects(change.kind));
     found
+}
+
+/// What a database client's arguments do to tables. No diff would ever show it.
+fn on_database(run: &Command) -> Vec<Change> {
+    const CLIENTS: [&str; 6] = ["psql", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd"];
+    let is_scratch = |arg: &String| arg == ":memory:" || arg.starts_with("/tmp/");
+    if !CLIENTS.contains(&command::program_name(&run.program)) || run.args.iter().any(is_scratch) {
+        return Vec::new();
+    }
+    run.args.iter().flat_map(|arg| tables::changes("statement.sql", arg.trim_start_matches('-'))).collect()
 }
 
 /// The external dependencies that are in a manifest now and were in none of these before.

@@ -100,7 +100,8 @@ fn is_on_record_elsewhere(claim: &Known, every: &[Record], own: &Record) -> bool
             .iter()
             .any(|filed| filed.is_same_as(&claim.deviation) && filed.status == claim.deviation.status)
     };
-    !has(own) && every.iter().any(has)
+    // An entry with a question's id was written by an earlier close, perhaps in another clone.
+    !has(own) && (!claim.deviation.question_id.is_empty() || every.iter().any(has))
 }
 
 fn against(known: &Known, diff: &Diff) -> Result<Option<Finding>> {

@@ -69,11 +69,6 @@ impl Record {
         Ok(records)
     }
 
-    /// The task's id.
-    pub fn task(&self) -> &str {
-        &self.task
-    }
-
     fn add(&mut self, event: LedgerEvent, at: u64) {
         match event {
             // Filing one again corrects it.

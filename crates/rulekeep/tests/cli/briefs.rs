@@ -143,7 +143,7 @@ fn one_feature_at_a_time_and_one_in_a_run() {
     repo.sh(second).exits(2).says("the feature login is in progress");
 
     let claude = Claude::start(&repo, "one");
-    claude.bash("rulekeep task start feature_list.json").decides("");
+    claude.bash("rulekeep task start feature_list.json").decides("").tells("architectural_change");
     claude.write("feature_list.json", &FEATURES.replace("todo", "in_progress")).decides("deny");
     claude.bash("rulekeep task verify && rulekeep task close").decides("");
     claude.bash(second).decides("ask").tells("worked on the feature login");

@@ -244,6 +244,13 @@ fn the_history_has_each_decision() {
 }
 
 #[test]
+fn a_path_that_is_only_named_to_rulekeeps_own_tools_is_not_touched() {
+    let repo = paging();
+    let input = json!({"rule": 1, "description": "x", "location": ["scripts/release.sh"], "command": "rm scripts/release.sh"});
+    Claude::start(&repo, "one").tool("mcp__rulekeep__deviate", input, |_| true).is_quiet();
+}
+
+#[test]
 fn a_record_that_makes_no_sense_is_refused() {
     let repo = paging();
     for (arguments, cause) in [

@@ -75,6 +75,17 @@ fn a_change_that_the_contract_names_passes() {
 }
 
 #[test]
+fn a_table_made_through_a_database_client_asks_unless_the_database_is_scratch() {
+    for (program, database, expected) in
+        [("sqlite3", "app.db", ASKS), ("sqlite3", ":memory:", ""), ("grep", "-r", "")]
+    {
+        let args = vec![database.into(), "create table filters (id int)".into()];
+        let run = EffectKind::Run(Command { program: program.into(), args, decides_status: true });
+        assert_eq!(before(&task(), &Facts::default(), run), expected, "{program} {database}");
+    }
+}
+
+#[test]
 fn detectors_can_be_tuned() {
     for (settings, expected) in [
         ("detectors: {table: off}", ""),

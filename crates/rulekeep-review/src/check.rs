@@ -83,6 +83,9 @@ pub(crate) fn check_against(
     review.report.findings.extend(definitions::redefined(&review.commands(), &diff)?);
     let paths = diff.known_paths();
     review.report.warnings.extend(review.warnings(&paths));
+    if review.policy.rules.is_empty() && review.widest_policy().scope().is_empty() {
+        review.report.warnings.push("no rule or contract binds this change".into());
+    }
     // The gate guards the rules on this machine, so a change to them here is the user's.
     let is_users = |path: &str| pull_request.is_none() && guard::protects(&local.policy, path, false);
     let is_paperwork = |path: &str| {
@@ -124,7 +127,9 @@ fn take_diff<'a>(
             (Diff::take(repo, &Comparison { base, ..from_head })?, pull_request.describe())
         }
         (None, Some(task)) if !staged_only => {
-            let mut diff = task::diff(repo, task, &Record::load(repo, task)?, &guarded)?;
+            let record = Record::load(repo, task)?;
+            let mut diff = task::diff(repo, task, &record, &guarded)?;
+            review.files = record.ignored.changes(repo, task, &diff)?;
             diff.set_aside(&task::foreign(repo, task, &diff)?)?;
             (diff, format!("the start of task {}", task.id))
         }
@@ -157,6 +162,7 @@ fn add_files(diff: &Diff, review: &mut Review) -> Result<()> {
     let resolver = Resolver::new(review.repo, &policy, None);
     let effect = |change: &Change| {
         let mut file = resolver.named_effect(change.op(), change.path());
+        file.tracked = change.staged.is_some() || (change.before.is_some() && change.now.is_none());
         // A submodule is also the folder that it stands for.
         file.aliases.extend(change.is_submodule().then(|| format!("{}/", file.path)));
         file
@@ -174,7 +180,7 @@ fn add_files(diff: &Diff, review: &mut Review) -> Result<()> {
             fill_content(&policy, file, || text_of(&before), |_| Some(text_of(&after)));
         }
     }
-    review.files = files;
+    review.files.extend(files);
     Ok(())
 }
 

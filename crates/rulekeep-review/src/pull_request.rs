@@ -156,13 +156,11 @@ impl<'a> PullRequest<'a> {
             }
         }
         let found: Vec<Contract> = tasks.into_values().filter_map(|sides| sides.task(findings)).collect();
-        if !found.is_empty()
-            && review.policy.tasks().all(|task| {
-                review.policy.task_file.is_some()
-                    && given.is_empty()
-                    && found.iter().any(|it| it.task_id == task.task_id)
-            })
-        {
+        // A contract named by the user stands, and so does an active task that the change does not mention.
+        let is_found = |task: &Contract| {
+            review.policy.task_file.is_some() && found.iter().any(|it| it.task_id == task.task_id)
+        };
+        if !found.is_empty() && given.is_empty() && review.policy.tasks().all(is_found) {
             (review.policy.task, review.alternatives) = (None, found);
         }
         Ok(())

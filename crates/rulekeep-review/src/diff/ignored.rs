@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use rulekeep_core::glob::{self, Glob, IgnoreRules};
+use rulekeep_core::glob::{self, Glob};
 use rulekeep_store::{At, Repo};
 
 use super::Name;
@@ -42,7 +42,8 @@ pub(super) fn apply_baseline_rules(
             !(is_untracked(name, entry) && rules.is_ignored(&String::from_utf8_lossy(name), false))
         });
         for name in status.ignored.clone() {
-            uncover(repo.root(), name, &rules, status)?;
+            let was_ignored = |path: &str| glob::is_by_product(path) || rules.is_ignored(path, false);
+            files_under(repo.root(), name, was_ignored)?.iter().for_each(|file| status.add_untracked(file));
         }
     }
     // A file that has left the index, and is ignored, may well be as it was.
@@ -62,28 +63,26 @@ fn is_guarded(folder: &str, guarded: &[Glob]) -> bool {
         && guarded.iter().any(|glob| !glob.matches("any name", false) && is_about(glob))
 }
 
-/// Adds what git ignores now, and did not at the baseline.
-fn uncover(root: &Path, name: Name, rules: &IgnoreRules, status: &mut Status) -> Result<()> {
-    let mut pending = vec![name];
+/// The files at or under a name that git lists as ignored, less what `is_skipped`.
+pub(super) fn files_under(root: &Path, name: Name, is_skipped: impl Fn(&str) -> bool) -> Result<Vec<Name>> {
+    let (mut pending, mut files) = (vec![name], Vec::new());
     while let Some(name) = pending.pop() {
-        let (path, on_disk) = (String::from_utf8_lossy(&name), root.join(OsStr::from_bytes(&name)));
-        if glob::is_by_product(&path) || rules.is_ignored(&path, false) {
+        let on_disk = root.join(OsStr::from_bytes(&name));
+        if is_skipped(&String::from_utf8_lossy(&name)) {
             continue;
         }
         if !name.ends_with(b"/") || on_disk.join(".git").exists() {
-            status.add_untracked(&name);
+            files.push(name);
             continue;
         }
         for entry in on_disk.read_dir().at(&on_disk)? {
             let (entry, kind) =
                 entry.and_then(|entry| entry.file_type().map(|kind| (entry, kind))).at(&on_disk)?;
             if kind.is_dir() || kind.is_file() || kind.is_symlink() {
-                pending.push(
-                    [name.as_slice(), entry.file_name().as_bytes(), if kind.is_dir() { b"/" } else { b"" }]
-                        .concat(),
-                );
+                let slash = if kind.is_dir() { &b"/"[..] } else { b"" };
+                pending.push([name.as_slice(), entry.file_name().as_bytes(), slash].concat());
             }
         }
     }
-    Ok(())
+    Ok(files)
 }

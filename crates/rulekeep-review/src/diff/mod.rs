@@ -196,6 +196,34 @@ impl<'a> Diff<'a> {
             .collect()
     }
 
+    /// The ignored files that one of the globs is aimed at. Other ignored folders are not walked.
+    pub fn aimed_at_ignored(&self, globs: &[Glob]) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for name in &self.status.ignored {
+            let entry = String::from_utf8_lossy(name);
+            let aimed: Vec<&Glob> = globs
+                .iter()
+                .filter(|glob| entry.split('/').any(|part| !part.is_empty() && glob.names(part, false)))
+                .collect();
+            let is_wanted = |path: &str| {
+                let is_named = |glob: &Glob| {
+                    rulekeep_core::glob::by_product_name(path).is_none_or(|cache| glob.names(cache, false))
+                };
+                aimed.iter().any(|glob| {
+                    is_named(glob)
+                        && if path.ends_with('/') {
+                            glob.may_match_under(path)
+                        } else {
+                            glob.matches(path, false)
+                        }
+                })
+            };
+            let files = ignored::files_under(self.repo.root(), name.clone(), |path| !is_wanted(path))?;
+            found.extend(files.into_iter().filter_map(|file| String::from_utf8(file).ok()));
+        }
+        Ok(found)
+    }
+
     pub fn file(&self, name: &[u8]) -> PathBuf {
         self.repo.root().join(OsStr::from_bytes(name))
     }
@@ -262,7 +290,7 @@ pub(crate) fn at_once<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce
 }
 
 /// The ignore rules as a tree has them, with the user's own.
-fn ignore_rules_at(repo: &Repo, tree: Option<&str>) -> Result<IgnoreRules> {
+pub(crate) fn ignore_rules_at(repo: &Repo, tree: Option<&str>) -> Result<IgnoreRules> {
     let (git, mut rules) = (git_of(repo)?, IgnoreRules::default());
     let personal =
         git.line(&["config", "--type=path", "--default=~/.config/git/ignore", "core.excludesFile"]);

@@ -5,6 +5,7 @@ use rulekeep_store::Repo;
 use rulekeep_store::ledger::ActiveTask;
 
 use super::Record;
+use super::ignored::Ignored;
 use crate::diff::objects::{self, ScratchIndex};
 use crate::diff::{Change, Comparison, Diff, Foreign, Version};
 use crate::{Result, refused};
@@ -39,7 +40,7 @@ pub(super) fn keep(diff: &mut Diff, base: Option<&str>, reference: &str, message
 }
 
 /// Takes the baseline of a task that is starting, and fills in its `head` and `baseline`.
-pub(super) fn take(repo: &Repo, task: &mut ActiveTask, diff: &mut Diff) -> Result<Record> {
+pub(super) fn take(repo: &Repo, task: &mut ActiveTask, diff: &mut Diff, guarded: &[Glob]) -> Result<Record> {
     diff.changes.retain(|change| {
         change.staged.is_some() || change.before.is_some() || !glob::is_by_product(&change.path())
     });
@@ -47,6 +48,7 @@ pub(super) fn take(repo: &Repo, task: &mut ActiveTask, diff: &mut Diff) -> Resul
     task.baseline =
         Some(keep(diff, task.head.as_deref(), &reference(repo), &format!("Baseline of task {}", task.id))?);
     let mut record = Record::default();
+    record.ignored = Ignored::take(diff, guarded)?;
     for change in &diff.changes {
         record.from_start.push((change.path(), change.staged.clone()));
         record.from_start.extend(change.is_submodule().then(|| (change.path(), change.now.clone())));

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Ran;
+use super::ignored::Ignored;
 use crate::Result;
 use crate::diff::Version;
 
@@ -26,6 +27,7 @@ pub(crate) struct Record {
     started: u64,
     /// For each file that was dirty at the start, its version in the index; and each dirty submodule.
     pub(super) from_start: Vec<(String, Option<Version>)>,
+    pub ignored: Ignored,
     pub(super) last_run: Option<LastRun>,
     /// Untracked files that the acceptance commands have made.
     pub(super) outputs: BTreeSet<String>,

@@ -121,7 +121,7 @@ pub fn rollback(repo: &Repo, options: RollbackOptions) -> Result<Rollback> {
 }
 
 /// The paths that changed during the task's runs, and not by their agents.
-fn unattributed(repo: &Repo, task: &ActiveTask) -> BTreeSet<String> {
+pub(super) fn unattributed(repo: &Repo, task: &ActiveTask) -> BTreeSet<String> {
     let started = std::time::UNIX_EPOCH + std::time::Duration::from_millis(task.started);
     let is_recent = |run: &String| {
         let trace = repo.runs_dir().join(run).join(rulekeep_core::journal::TRACE_FILE);

@@ -143,7 +143,7 @@ pub fn start(repo: &Repo, file: &Path, pick: &Pick) -> Result<Started> {
     let kept = file_away(repo, file, text, &id, &mut warnings)?;
     let mut task =
         ActiveTask { id, file: kept.clone(), started: rulekeep_store::now(), ..ActiveTask::default() };
-    baseline::take(repo, &mut task, &mut diff)?.save(repo, &task)?;
+    baseline::take(repo, &mut task, &mut diff, &guarded)?.save(repo, &task)?;
     ledger.record(LedgerEvent::TaskStarted { worktree: repo.worktree_key(), task: task.clone(), by })?;
     // From here on a later edit of the file is weighed against this version.
     InForce::load(repo, Some(&task), Occasion::Event)?;

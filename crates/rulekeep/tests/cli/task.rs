@@ -239,3 +239,26 @@ fn an_agent_may_run_its_own_steps_undisturbed() {
     agent.bash("rulekeep task verify && rulekeep task close").is_quiet();
     assert!(repo.path(".rulekeep/closed/login-401/report.json").exists() && !agent.stop().stopped());
 }
+
+#[test]
+fn ignored_files_count_where_a_glob_is_aimed_at_them() {
+    let repo = Scratch::repo(&[
+        (".gitignore", ".env\ndist/\n*.log\n"),
+        (".env", "KEY=hunter2"),
+        ("dist/a.js", "a"),
+        ("db/1.sql", "a"),
+    ]);
+    repo.write(
+        "../t.yaml",
+        "{allowed_files: app/, forbidden_files: [.env, dist/**, db/**], violation_budget: 0}",
+    );
+    repo.rulekeep(&["task", "start", "../t.yaml"]).exits(0);
+    repo.sh("touch .env db/run.log other.log && ! grep -r hunter2 .git").exits(0);
+    assert_eq!(check(&repo, &[], 0)["findings"], json!([]));
+    repo.sh("echo x >>.env; mv dist/a.js dist/b.js").exits(0);
+    let report = check(&repo, &[], 1);
+    assert_eq!(
+        (&report["forbidden"], &report["off_scope"]),
+        (&json!([".env", "dist/a.js", "dist/b.js"]), &json!([]))
+    );
+}

@@ -1,5 +1,6 @@
 //! `check` on the worktree, the index and patches.
 
+mod agreement;
 mod examples;
 
 use serde_json::{Value, json};
@@ -83,6 +84,7 @@ fn every_kind_of_change_is_seen() {
         ("echo x >$'migrations/a \"b\"\\n\\e[31mé'", "migrations/a \"b\"\n\x1b[31mé"),
         ("echo x >migrations/new.py; echo new.py >.gitignore", "migrations/new.py"),
         ("mkdir migrations/x; echo '*' >migrations/x/.gitignore", "migrations/x/.gitignore"),
+        ("mkdir migrations/.venv; touch migrations/{.venv/3.py,a.pyc}; git add -A", "migrations/.venv/3.py"),
         ("git init -q migrations/sub", "migrations/sub"),
     ] {
         let repo = Scratch::taskboard(NO_MIGRATIONS);
@@ -225,7 +227,8 @@ fn a_file_that_cannot_be_read_is_never_a_pass() {
         .exits(2)
         .says("rulekeep.yaml:6:24: unknown key `golb`")
         .says("Did you mean `globs`?");
-    repo.write("rulekeep.yaml", NO_MIGRATIONS);
+    repo.write("rulekeep.yaml", "");
+    repo.rulekeep(&["check"]).exits(0).says("no rule or contract binds this change");
     repo.rulekeep(&["check", "--contract", "gone.yaml"]).exits(2).says("gone.yaml");
 }
 

@@ -88,14 +88,22 @@ impl Agent {
     }
 
     /// The endpoints that it is set up to use, or else its maker's.
-    pub(crate) fn endpoints(&self, home: Option<&Path>) -> Vec<String> {
+    pub(crate) fn endpoints(&self, home: Option<&Path>, command: &[OsString]) -> Vec<String> {
         let mut named: Vec<String> = self.endpoint_variables.iter().flat_map(std::env::var).collect();
         named.retain(|url| !url.is_empty());
         if self.name == "codex" {
+            let overrides = command.windows(2).filter(|pair| pair[0] == "-c" || pair[0] == "--config");
+            named.extend(overrides.filter_map(|pair| base_url_in(pair[1].to_str()?)));
             named.extend(self.folder(home).and_then(|folder| codex_provider(&folder.join("config.toml"))));
         }
         if named.is_empty() { self.hosts.iter().map(|host| format!("{host}:443")).collect() } else { named }
     }
+}
+
+/// The URL in a setting such as `model_providers.own.base_url="…"`.
+fn base_url_in(setting: &str) -> Option<String> {
+    let value = setting.split_once("base_url")?.1.trim_start().strip_prefix('=')?;
+    value.split(['"', '\'', ',', '}', ' ']).find(|part| !part.is_empty()).map(String::from)
 }
 
 fn codex_provider(config: &Path) -> Option<String> {

@@ -17,7 +17,7 @@ use crate::warden::Warden;
 
 /// The commands that run outside. An agent may run each; none starts a program for it or writes where it
 /// chooses. The others work inside, and leave a receipt for the hook where they have something to record.
-const FORWARDED: &[&str] = &["hook", "mcp", "ask", "deviate", "disown", "restore"];
+const FORWARDED: &[&str] = &["hook", "ask", "deviate", "disown", "restore", "task halt"];
 
 /// The exit code of a command that could not do its job.
 const FAILED: u8 = 2;
@@ -29,17 +29,28 @@ pub(crate) fn socket(temp: &Path) -> PathBuf {
 /// Has this process's command run outside, if it is confined and the command is one that does.
 /// Gives the exit code.
 pub fn if_confined() -> Option<io::Result<u8>> {
-    let socket = std::env::var_os(BROKER_VARIABLE)?;
+    // Hosts give an MCP server few of their variables, but TMPDIR is among them.
+    let in_temp = || {
+        let temp = PathBuf::from(std::env::var_os("TMPDIR")?);
+        temp.file_name()?
+            .to_str()?
+            .starts_with("rulekeep-")
+            .then(|| socket(&temp))
+            .filter(|socket| socket.exists())
+    };
+    let socket = std::env::var_os(BROKER_VARIABLE).map(PathBuf::from).or_else(in_temp)?;
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let cwd = std::env::current_dir().unwrap_or_default();
     // Another repository, such as a test's, has no part in the confinement. A hook always does.
-    let is_ours =
-        args.first().is_some_and(|verb| verb == "hook") || !cwd.starts_with(Path::new(&socket).parent()?);
-    (is_ours && is_forwarded(&args)).then(|| relay::call(Path::new(&socket), &Call { args, cwd: cwd.into() }))
+    let is_ours = args.first().is_some_and(|verb| verb == "hook") || !cwd.starts_with(socket.parent()?);
+    (is_ours && is_forwarded(&args)).then(|| relay::call(&socket, &Call { args, cwd: cwd.into() }))
 }
 
 fn is_forwarded(args: &[OsString]) -> bool {
-    args.first().is_some_and(|verb| FORWARDED.iter().any(|known| verb == known))
+    let starts_with = |words: &&str| {
+        words.split(' ').enumerate().all(|(at, word)| args.get(at).is_some_and(|arg| arg == word))
+    };
+    FORWARDED.iter().any(starts_with)
 }
 
 pub(crate) fn serve(temp: &Path, warden: Arc<Mutex<Warden>>) -> io::Result<()> {

@@ -118,14 +118,18 @@ pub fn prepare(env: &Env, cwd: &Path, settings: &Settings) -> Result<Prepared, E
         .chain(from_here)
         .chain(settings.no_rules.then(|| cwd.into()));
     let grants = Grants::new(home, agent, root, named);
-    let hosts =
-        [agent.map(|agent| agent.endpoints(home)).unwrap_or_default(), section.hosts, settings.hosts.clone()];
+    let hosts = [
+        agent.map(|agent| agent.endpoints(home, &settings.command)).unwrap_or_default(),
+        section.hosts,
+        settings.hosts.clone(),
+    ];
     let endpoints: Vec<_> = hosts.iter().flatten().map(|entry| Endpoint::parse(entry)).collect();
 
     let plan::Drawn { plan, unmasked } = plan::draw(settings, home, &grants, &endpoints, kernel.as_mut());
     let confined = Confined::prepare(&plan, |temp, command| {
         // Claude Code does not heed TMPDIR.
         command.env("CLAUDE_CODE_TMPDIR", temp);
+        command.envs(std::env::var_os("XDG_RUNTIME_DIR").map(|_| ("XDG_RUNTIME_DIR", temp)));
         command.envs(kernel.as_ref().map(|_| (rulekeep_store::BROKER_VARIABLE, forward::socket(temp))));
     })?;
     let mut protections = confined.protections().clone();

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use rulekeep_core::policy::Policy;
 use rulekeep_gate::{Env, Inspector, Request};
 use rulekeep_store::Repo;
+use rulekeep_store::in_force::{InForce, Occasion};
 
 use crate::output::{self, FormatFlag};
 
@@ -19,6 +21,15 @@ pub fn repo() -> Result<Repo> {
 
 pub fn inspector() -> Result<Inspector> {
     Ok(Inspector::open(&Env::current(), &folder()?)?)
+}
+
+/// The policy in force, without waiting for the lock or writing anything.
+pub fn policy() -> Result<Policy> {
+    let in_force = InForce::load(&repo()?, None, Occasion::Look)?;
+    match in_force.never_good() {
+        Some(error) => anyhow::bail!("{error}"),
+        None => Ok(in_force.policy),
+    }
 }
 
 pub fn absolute(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {

@@ -14,6 +14,13 @@ mod setup;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    match rulekeep_run::forward::if_confined() {
+        Some(Ok(code)) => return ExitCode::from(code),
+        Some(Err(error)) => {
+            output::warning(&format!("cannot reach `rulekeep run`, so records are read-only: {error}"))
+        }
+        None => {}
+    }
     if let Some(code) = commands::hook::shortcut() {
         return code;
     }

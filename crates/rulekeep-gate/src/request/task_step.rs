@@ -24,7 +24,9 @@ impl Request {
         let EventKind::After { call, output, .. } = &event.kind else { return Vec::new() };
         let has_receipt =
             call.deeds.iter().any(|deed| matches!(deed, Deed::Shell { .. })) && output.contains(RECEIPT);
-        let Some(repo) = has_receipt.then(|| Repo::discover(&event.cwd)).flatten() else { return Vec::new() };
+        let repo = has_receipt.then(|| Repo::discover(&event.cwd)).flatten();
+        let is_permitted = |repo: &Repo| crate::kernel::Link::current().is_none_or(|link| link.is_of(repo));
+        let Some(repo) = repo.filter(is_permitted) else { return Vec::new() };
         let steps =
             receipts(output, &Activity::of(&repo), &run_id(event.host.name, &event.session), &call.id);
         let told =

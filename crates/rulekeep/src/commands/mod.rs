@@ -21,6 +21,7 @@ pub mod lab;
 pub mod log;
 pub mod man;
 pub mod mcp;
+pub mod memory;
 pub mod pause;
 pub mod proxy;
 pub mod prune;
@@ -30,6 +31,8 @@ pub mod replay;
 pub mod report;
 pub mod restore;
 pub mod rule;
+pub mod run;
+pub mod scan;
 pub mod schema;
 pub mod status;
 pub mod task;
@@ -69,6 +72,7 @@ commands! {
         Status => status,
         Rule => rule,
         Explain => explain,
+        Scan => scan,
         Check => check,
         Task => task,
     }
@@ -85,6 +89,7 @@ commands! {
         Restore => restore,
         Disown => disown,
         Exec => exec,
+        Memory => memory,
     }
     "Afterwards" {
         Log => log,
@@ -97,6 +102,7 @@ commands! {
         Prune => prune,
     }
     "Other ways in" {
+        Run => run,
         Hook => hook,
         Mcp => mcp,
         Proxy => proxy,

@@ -18,6 +18,7 @@ const PROBE: &str = "fn main() {
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=RULEKEEP_LINK");
+    println!("cargo::rustc-check-cfg=cfg(static_glibc)");
     let setting = |name| env::var(name).unwrap_or_default();
     let wanted = setting("PROFILE") == "release"
         && setting("TARGET") == setting("HOST")
@@ -35,6 +36,7 @@ fn main() -> io::Result<()> {
     }
     let flags = ["-static".into(), "-no-pie".into(), format!("-L{}", folder.display())];
     if links_and_runs(&setting("RUSTC"), &folder, &flags).unwrap_or(false) {
+        println!("cargo::rustc-cfg=static_glibc");
         flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
     }
     Ok(())

@@ -8,6 +8,8 @@
 mod protections;
 #[cfg(unix)]
 pub mod relay;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod resolver;
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #[path = "linux/mod.rs"]
@@ -25,6 +27,8 @@ use rulekeep_core::intent::FileIntent;
 
 pub use backend::{Confined, exit_by_signal};
 pub use protections::{Hold, Protections};
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use resolver::use_built_in_resolver;
 
 /// How long processes get to clean up after they are asked to end.
 const GRACE: Duration = Duration::from_secs(3);

@@ -79,7 +79,7 @@ pub(crate) fn refusal(decision: &Decision, times: u32, quote: bool) -> String {
     }
     text.push_str(match times {
         LAST_TRY.. => "\nThis has now been refused three times. Stop trying, and ask the user how to go on.",
-        _ => "\nThe rule holds for every tool and command, so do the rest of the work without this part.",
+        _ => "\nThe rule holds for every tool and command, so do not look for a way around it.",
     });
     text
 }
@@ -183,6 +183,6 @@ pub(crate) fn not_the_agents(paths: &[&str]) -> String {
 
 pub(crate) fn no_state(error: &Error) -> String {
     format!(
-        "rulekeep cannot keep its records, so changes are refused: {error} `rulekeep pause` lets work go on."
+        "rulekeep cannot keep its records, so changes are refused: {error}. `rulekeep pause` lets work go on."
     )
 }

@@ -24,6 +24,8 @@ fn main() -> ExitCode {
     if let Some(code) = commands::hook::shortcut() {
         return code;
     }
+    #[cfg(static_glibc)]
+    rulekeep_confine::use_built_in_resolver();
     cli::run().unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         ExitCode::from(output::FAILED)

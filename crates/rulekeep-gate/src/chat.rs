@@ -187,7 +187,8 @@ impl Run<'_> {
         notice(&changes).map_or(Ok(()), |line| self.notify(&line))
     }
 
-    /// A go-ahead is for the turn it was given in. A rule that is waived for the run is out of it, so that it can be said again.
+    /// A go-ahead is for the turn it was given in. A rule that is waived for the run leaves it,
+    /// so that it can be said again.
     fn end_answers(&mut self, chat: &mut Chat) -> Result<()> {
         let mut unused = Vec::new();
         for answer in self.setting.accounts().flat_map(|(_, account)| &account.answers) {

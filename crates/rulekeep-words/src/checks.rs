@@ -48,7 +48,8 @@ pub fn scoped(mut meaning: Meaning, context: &Context) -> Meaning {
 
 /// Whether a deed is about every file, or all the code.
 pub fn is_blanket(deed: &Deed) -> bool {
-    matches!(deed, Deed::Files { paths, .. } if (paths.globs == ["**"] || paths.globs == [SOURCE_FILES]) && paths.except.is_empty())
+    let Deed::Files { paths, .. } = deed else { return false };
+    (paths.globs == ["**"] || paths.globs == [SOURCE_FILES]) && paths.except.is_empty()
 }
 
 /// The check for a meaning, if it has one that a policy would accept.
@@ -63,7 +64,11 @@ pub fn check(meaning: &Meaning) -> Option<(Check, Mode)> {
             json!({"run_before": {"command": command, "before": before, "when_changed": when_changed}})
         }
         Meaning::ChangeTogether { when_changed, must_change, before } => {
-            json!({"changes_together": {"when_changed": when_changed, "must_change": permitting(must_change), "before": before}})
+            json!({"changes_together": {
+                "when_changed": when_changed,
+                "must_change": permitting(must_change),
+                "before": before,
+            }})
         }
         Meaning::ReadBefore { read, when_changed } => {
             json!({"read_before": {"read": permitting(read), "when_changed": when_changed}})
@@ -87,14 +92,19 @@ fn ban(deed: &Deed) -> Value {
         }
         Deed::Files { ops, paths } => {
             let by_hand = paths.generated && !ops.contains(&OpName::Read);
-            json!({"path_forbidden": {"globs": paths.globs, "ops": ops, "except": permitting(&paths.except), "by_hand": by_hand}})
+            let except = permitting(&paths.except);
+            json!({"path_forbidden": {"globs": paths.globs, "ops": ops, "except": except, "by_hand": by_hand}})
         }
-        Deed::Run(run) => json!({"command_forbidden": {
-            "commands": run.commands,
-            "instead": run.instead.first(),
-            "except": run.instead.iter().skip(1).filter(|other| !run.commands.iter().any(|own| own.starts_with(*other))).collect::<Vec<_>>(),
-            "on_branch": run.branches,
-        }}),
+        Deed::Run(run) => {
+            // A recommended `git push` must not excuse the forbidden `git push --force`.
+            let is_apart = |other: &&String| !run.commands.iter().any(|own| own.starts_with(*other));
+            json!({"command_forbidden": {
+                "commands": run.commands,
+                "instead": run.instead.first(),
+                "except": run.instead.iter().skip(1).filter(is_apart).collect::<Vec<_>>(),
+                "on_branch": run.branches,
+            }})
+        }
         Deed::Tools(tools) => json!({"tool_forbidden": {"tools": tools}}),
         Deed::Exceed { tool, argument, limit } => {
             json!({"tool_arg_bound": {"tools": [tool], "argument": argument, "operator": "<=", "value": limit}})

@@ -122,7 +122,10 @@ pub fn request(model: &str, batch: &[Leftover], context: &Context) -> Value {
         .collect();
     let question =
         json!({"paths": paths, "sentences_speak_for_folder": context.folder, "sentences": sentences});
-    json!({"model": model, "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": question.to_string()}]})
+    json!({"model": model, "messages": [
+        {"role": "system", "content": INSTRUCTIONS},
+        {"role": "user", "content": question.to_string()},
+    ]})
 }
 
 /// Validates what the model said about a batch.

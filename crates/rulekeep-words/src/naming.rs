@@ -92,10 +92,11 @@ fn subjects(check: &Check) -> Vec<String> {
 }
 
 fn significant(text: &str) -> impl Iterator<Item = &str> {
-    let is_filler = p!(
-        "the|a|an|any|all|and|or|of|to|in|on|for|with|by|at|as|it|its|is|are|be|do|dont|not|never|no|you|your|i|we|my|this|that|these
-         |please|pls|must|should|always|ever|if|when|so|but|from|into|than|them|they|file*|anything|out|only"
-    );
+    let is_filler =
+        p!("the|a|an|any|all|and|or|of|to|in|on|for|with|by|at|as|it|its|is|are|be|do|dont|not|never|no
+         |you|your|i|we|my|this|that|these
+         |please|pls|must|should|always|ever|if|when|so|but|from|into|than|them|they|file*|anything|out
+         |only");
     tokenize(text)
         .into_iter()
         .take(64)

@@ -198,7 +198,7 @@ impl<'a> File<'a> {
         })
     }
 
-    /// The items of the block list after the line that holds `at`, without the comments between them, and their indent.
+    /// The items of the block list below `at`, without the comments between them, and their indent.
     fn items(&self, at: usize) -> (Vec<Range<usize>>, usize) {
         let (mut items, mut indent) = (Vec::<Range<usize>>::new(), None);
         for (start, line) in self.lines().filter(|(start, _)| *start > at) {

@@ -20,7 +20,8 @@ pub fn ask_before(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_label = at.eat(p!("<ask-label> (:|-)"));
     if !is_label {
         at.need(p!(
-            "(<consult>|<approval> is (required|needed)) [first] (before|prior to) [you] [every|each]"
+            "(<consult>|<approval> is (required|needed)) [first] (before|prior to) [you] [every|each]
+             |need <approval> to"
         ))?;
     }
     at.eat(p!("{:}"));
@@ -35,11 +36,10 @@ pub fn ask_before(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Only commit when I ask", "Push only with my approval"
 pub fn only_when_asked(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let asked = p!(
-        "(when|if|after|once) (<user> {has|have|explicitly|specifically} (say*|ask*|asked|tell*|request*|approve*|approved|confirm*|instruct*)
+    let asked = p!("(when|if|after|once) (<user> {has|have|explicitly|specifically} (say*|ask*|asked|tell*
+           |request*|approve*|approved|confirm*|instruct*)
             |[you are|youre] {explicitly|specifically} (asked|told|requested|instructed|approved))
-         |(with|on|upon|after) <approval>"
-    );
+         |(with|on|upon|after) <approval>");
     let only_first = at.eat(p!("only"));
     (at.sees(p!("<imperative>|amend")) && asked.occurs_in(at.ahead())).then_some(())?;
     let found = deeds(at, scene, Joined::Freely);

@@ -5,7 +5,9 @@ use rulekeep_core::check::OpName;
 use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::deeds::{CHANGE, Deed, Joined, Run, deeds, default_branches, staging};
+use crate::grammar::calls::default_branches;
+use crate::grammar::deeds::{CHANGE, Deed, Joined, Run, deeds};
+use crate::grammar::edits::staging;
 use crate::grammar::paths::{Sense, groups};
 use crate::grammar::tail::tail;
 use crate::text::cursor::Cursor;
@@ -24,11 +26,11 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         (stops || at.eat(p!("<ban>|[<agent> (should|must)|try to] avoid|try not to"))).then_some(())?;
     }
     let joined = if is_label || at.eat(p!(":|-")) { Joined::Freely } else { Joined::ByOr };
-    at.eat(p!("{:} [, (ever|under any circumstances) ,] [under any circumstances]"));
-    let is_no_ban = p!(
-        "just|only|simply|merely|forget|worry|hesitate|bother|mind|know|think|care|understand|remember|see|get|like|want|need|have|be (afraid|shy)
-         |ask [<user>] [for] <approval>|you|we|i|they|it|seem|really know|<ban>|always|instead|do :"
-    );
+    at.eat(p!("{:} [you dare] [, (ever|under any circumstances) ,] [under any circumstances]"));
+    let is_no_ban =
+        p!("just|only|simply|merely|forget|worry|hesitate|bother|mind|know|think|care|understand|remember
+         |see|get|like|want|need|have|be (afraid|shy)
+         |ask [<user>] [for] <approval>|you|we|i|they|it|seem|really know|<ban>|always|instead|do :");
     // "Never writes to disk" and "never used" describe something.
     let describes = at.peek().is_some_and(|verb| {
         let ends = |ending| verb.kind == Kind::Word && verb.text.ends_with(ending);
@@ -47,10 +49,10 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("no [more]"))?;
     let clause = { *at }.skip_until(p!("unless|without"));
-    let is_report = p!(
-        "needed|required|necessary|exist*|found|was|were|has|have|yet been|made|detected|longer|need|one|idea|matter|problem*
-         |worries|rush|way|luck|exception*|thanks|will|can|is|so far|since"
-    );
+    let is_report =
+        p!("needed|required|necessary|exist*|found|was|were|has|have|yet been|made|detected|longer|need
+         |one|idea|matter|problem*
+         |worries|rush|way|luck|exception*|thanks|will|can|is|so far|since");
     if clause.is_empty() || (is_report.occurs_in(clause) && !p!("is (allowed|permitted)").occurs_in(clause)) {
         return None;
     }
@@ -88,9 +90,9 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     } else if at.eat(p!("<files-label> : {:}")) {
         Some(groups(at, scene, Sense::Doubtful)?)
     } else {
-        let untouched = p!(
-            "alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)|[as] (read_only|frozen|immutable|off_limits)"
-        );
+        let untouched =
+            p!("alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)
+             |[as] (read_only|frozen|immutable|off_limits)");
         let is_leave = at.sees(p!("leave"));
         at.need(p!("leave|keep|treat|consider"))?;
         let clause = at.ahead().split(|token| token.is_mark(";-")).next().unwrap_or_default();
@@ -104,6 +106,15 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         .map(|paths| if shuts_out { Deed::entering(paths) } else { Deed::files(CHANGE, paths) })
         .collect();
     Some(bans(found.into(), tail(at, scene), false))
+}
+
+/// "Leave committing to me"
+pub fn leave_to_me(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("leave [the]"))?;
+    let commands =
+        at.list(|at| at.choose(&[(p!("commit~*"), "git commit"), (p!("push~*"), "git push")]).copied())?;
+    let found: Vec<_> = commands.into_iter().map(|command| Deed::run(vec![command.to_owned()])).collect();
+    at.eat(p!("to <user>")).then(|| bans(found.into(), tail(at, scene), false))
 }
 
 /// "Keep `.env` out of source control"

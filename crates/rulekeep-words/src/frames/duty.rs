@@ -1,27 +1,14 @@
 //! What must be done, and when: "Run `make lint` before committing", "If you change `a`, update `b`".
 
-use rulekeep_core::effect::Moment;
-
 use super::{Meaning, Why};
 use crate::grammar::Scene;
 use crate::grammar::commands::{Verb, commands};
-use crate::grammar::content::SOURCE_FILES;
-use crate::grammar::literals::floating;
 use crate::grammar::paths::{Paths, Sense, each, paths};
 use crate::grammar::tail::tail;
+use crate::grammar::triggers::{Trigger, moments, triggers};
 use crate::text::cursor::Cursor;
-use crate::text::phrase::{Phrase, p};
+use crate::text::phrase::p;
 use crate::text::token::Kind;
-
-/// When a duty falls due.
-#[derive(Default)]
-struct Trigger {
-    before: Vec<Moment>,
-    /// After these change. Empty with no moment: after any change.
-    changed: Vec<String>,
-    /// It is due before they are changed.
-    ahead_of_change: bool,
-}
 
 enum Duty {
     Run(Vec<String>),
@@ -31,28 +18,10 @@ enum Duty {
     Vague,
 }
 
-static MOMENTS: &[(&Phrase, Moment)] = &[
-    (p!("[git] commit~* [<the> [code] (change*|code|work)|anything|it|them]|(make~|create~) <the> commit*"), Moment::Commit),
-    (
-        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)|merge~|propose~ <the> change*
-            |(open~|create~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
-        Moment::Push,
-    ),
-    (
-        p!("(finish~|finalize~|complete~|submit~|conclude~|end~|wrap~ up|hand~ [[the|your] work|it] (off|back|over)|stop~) [up]
-              [<the> (task|work|change*|turn|code|session)]
-            |(consider~|mark~|call~|declare~|claim~|report~|say~) [<the> (task|work|change*|feature)|it|anything|youre|you are]
-              [as|is] (done|complete|finished|ready|success|completion)
-            |(are|youre|you are) (done|finished)|hand_off|completion"),
-        Moment::Finish,
-    ),
-];
-
 /// A duty and its trigger, in either order.
 pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    p!(
-        "before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*|need*|end"
-    )
+    p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*
+         |need*|end")
     .occurs_in(at.ahead())
     .then_some(())?;
     let mut when = Trigger::default();
@@ -155,8 +124,10 @@ pub fn reply(at: &mut Cursor, _: Scene) -> Option<Vec<Meaning>> {
         })
     };
     let found = if at.eat(p!(
-        "[always] (end|start|begin|finish) (every|each|all|your) [final] (reply*|response*|answer*) with [the (word|line|phrase|text)]
-         |(every|each|your) [final] (reply|response|answer) must (include|contain|(end|start|begin) with) [the (word|line|phrase|text)]"
+        "[always] (end|start|begin|finish) (every|each|all|your) [final] (reply*|response*|answer*)
+           with [the (word|line|phrase|text)]
+         |(every|each|your) [final] (reply|response|answer) must (include|contain|(end|start
+           |begin) with) [the (word|line|phrase|text)]"
     )) {
         text(at)?
     } else {
@@ -198,7 +169,8 @@ fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
 }
 
 fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
-    at.eat(p!("[<agent>] {must|should|need to|have to|always|also|first|please|(be sure|make sure|remember|dont forget|do not forget) to|make sure you|:}"));
+    at.eat(p!("[<agent>] {must|should|need to|have to|always|also|first|please|(be sure|make sure|remember
+           |dont forget|do not forget) to|make sure you|:}"));
     if at.eat(p!(
         "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)"
     )) {
@@ -255,16 +227,19 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     }
     at.eat(p!("(make sure|ensure|verify|confirm|check) [that]"));
     let found = required_commands(at)?;
-    let passes = at.eat(p!("[must|should|(has|have|need*) to] [all|both|always|still] (pass*|succeed*|be (green|clean|run)|(is|are) (green|clean)) [cleanly]"));
+    let passes = at.eat(p!(
+        "[must|should|(has|have|need*) to] [all|both|always|still] (pass*|succeed*|be (green|clean|run)
+           |(is|are) (green|clean)) [cleanly]"
+    ));
     (passes || at.sees(p!("before|after")) || (after_trigger && at.at_pause())).then_some(Duty::Run(found))
 }
 
 /// "Run the linter with `make lint`", "Tests pass (`npm test`)", "Format: `cargo fmt`"
 fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
     let label = at.skip_until(p!("with|via|using|by running|from"));
-    let is_check = p!(
-        "test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite|clippy|verify|validate|compile*"
-    );
+    let is_check =
+        p!("test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite
+         |clippy|verify|validate|compile*");
     let is_hedged = p!("<condition>|for|not|no|dont|never|<hedge>|watch|consider|may|can");
     let is_plain = label.len() <= 7 && label.iter().all(|word| word.kind == Kind::Word);
     (is_plain && is_check.occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
@@ -303,103 +278,13 @@ fn required_commands(at: &mut Cursor) -> Option<Vec<String>> {
 
 /// Moves past "locally", "to regenerate the client" and the like.
 fn skip_purpose(at: &mut Cursor) {
-    let manner = p!(
-        "{locally|automatically|first|once|again|successfully|(from|in|at) the [repo|repository|project|workspace] root}"
-    );
+    let manner =
+        p!("{locally|automatically|first|once|again|successfully|(from|in|at) the [repo|repository|project
+           |workspace] root}");
     at.eat(manner);
     at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("<condition>|optional|for"))));
     at.eat(manner);
     if at.sees(p!("to|and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)")) {
         at.skip_until(p!("<condition>|prior"));
     }
-}
-
-fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
-    let from = at.position();
-    for _ in 0..6 {
-        let known = at.attempt(|at| {
-            at.eat(p!("[<and>]"));
-            trigger(at, scene, when)
-        });
-        // One more occasion only adds to the duty, so it may go unchecked.
-        if known.is_none() && !when.before.is_empty() && at.eat(p!("<and> (after|before)")) {
-            at.skip_until(p!("<and> (after|before)"));
-        }
-    }
-    at.position() > from
-}
-
-fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
-    if at.eat(p!("pre_commit (checklist|check*|requirement*)")) {
-        when.before.push(Moment::Commit);
-    } else if at.attempt(|at| at.need(p!("<before-work>")).filter(|()| at.at_pause() || at.sees(p!("<imperative>|to|<reason>")))).is_some() {
-        when.ahead_of_change = true;
-    } else if at.eat(p!("(when|if) (the|a|your) change (affects|touches)")) {
-        let is_code = at.eat(p!("[application|source] code"));
-        when.changed = if is_code { vec![floating(SOURCE_FILES, scene.context)] } else { paths(at, scene, Sense::Unsure)?.globs };
-    } else if at.eat(p!("(before|prior to) [you]")) {
-        match at.attempt(moments) {
-            Some(before) => when.before.extend(before),
-            None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
-        }
-    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)|at the end of <the> (task|turn|session)"))
-    {
-        when.before.push(Moment::Finish);
-    } else if at
-        .eat(p!("(after|if|when|whenever|(every|any) time|once) [you|youve|you have] [finish|finished]"))
-    {
-        when.changed = at.attempt(|at| changing(at, scene)).or_else(|| {
-            let changed = paths(at, scene, Sense::Doubtful)?.globs;
-            at.eat(p!("change*|(is|are|gets) <edited>")).then_some(changed)
-        })?;
-    } else {
-        // "Any change to `a` must also update `b`"
-        let is_noun = at.sees(p!("changes to"))
-            || at.eat(p!("[with|for|on] (any|every|each|all) [commit that|pr that]"));
-        (is_noun && at.sees(p!("[code] <changes>|touches|modifies"))).then_some(())?;
-        when.changed = at.attempt(|at| changing(at, scene))?;
-    }
-    Some(())
-}
-
-fn moments(at: &mut Cursor) -> Option<Vec<Moment>> {
-    let found = at.list(|at| {
-        at.eat(p!("<the>"));
-        at.choose(MOMENTS).copied()
-    })?;
-    (at.at_pause() || at.sees(p!("<condition>|<imperative>|<reason>|to|and"))).then_some(found)
-}
-
-/// "editing `api/`", "any code changes": the globs, or none for any change at all.
-fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
-    let in_files = |at: &mut Cursor| {
-        paths(at, scene, Sense::Unsure).filter(|found| found.except.is_empty()).map(|found| found.globs)
-    };
-    let by_verb = |at: &mut Cursor| {
-        at.list(|at| at.need(p!("<edit>|<edited>|changes|touches|modifies|add~|remove~|work~ (on|in)")))?;
-        let is_code = at.sees(p!("<the> [source] code")) && !at.sees(p!("<the> [source] code <in>"));
-        in_files(at).map(|globs| if is_code { vec![floating(SOURCE_FILES, scene.context)] } else { globs })
-    };
-    let by_noun = |at: &mut Cursor| {
-        at.eat(p!("[make~|made] <the>"));
-        let kinds = at
-            .choose(&[
-                (p!("code|source"), SOURCE_FILES),
-                (p!("(ts|typescript) [code]"), "*.{ts,tsx}"),
-                (p!("python [code]"), "*.py"),
-                (p!("rust [code]"), "*.rs"),
-                (p!("go [code]"), "*.go"),
-                (p!("dependency"), "{Cargo.toml,package.json,pyproject.toml,go.mod}"),
-            ])
-            .copied();
-        at.need(p!("<changes>"))?;
-        at.attempt(|at| at.need(p!("to|<in>")).and_then(|()| in_files(at)))
-            .or_else(|| Some(kinds.map(|glob| floating(glob, scene.context)).into_iter().collect()))
-    };
-    let found = at.attempt(by_verb).or_else(|| at.attempt(by_noun))?;
-    let ends = at.at_pause()
-        || at.sees(p!(
-            "<imperative>|<condition>|<reason>|to|and|must|should|require*|need*|also|regenerate|re_run"
-        ));
-    ends.then(|| found.into_iter().filter(|glob| glob != "**").collect())
 }

@@ -1,4 +1,4 @@
-//! The shapes of a clause that state a rule. To teach the compiler a new one, write a function and list it in [`FRAMES`].
+//! The shapes of a clause that state a rule. A new one is a function, and a line in [`FRAMES`].
 
 mod approval;
 mod ban;
@@ -26,15 +26,17 @@ pub const FRAMES: &[Frame] = &[
     duty::never_skip,
     ban::out_of_git,
     ban::on_a_branch,
+    scope::read_only,
     ban::imperative,
     state::of_nothing,
     ban::no,
     duty::in_sync,
+    ban::leave_to_me,
     ban::keep_out,
     approval::ask_before,
     approval::only_when_asked,
     scope::stay_inside,
-    scope::read_only,
+    scope::only_these,
     scope::known_libraries,
     duty::when_then,
     duty::reply,

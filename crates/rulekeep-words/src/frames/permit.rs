@@ -11,17 +11,17 @@ use crate::text::phrase::p;
 
 /// A permission, or an order to run something that a rule may hold back.
 pub fn you_may(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let lasting = at.eat(p!(
-        "you [now] (can|may) {now|also|still|freely}|feel free to|(youre|you are) [now] (allowed|free|welcome|ok|okay) to
-         |(its|it is) [now] (ok|okay|fine|safe|alright) [now] [for you] to|(ok|okay|fine) to"
-    ));
+    let lasting = at.eat(p!("you [now] (can|may) {now|also|still|freely}|feel free to
+         |(youre|you are) [now] (allowed|free|welcome|ok|okay) to
+         |(its|it is) [now] (ok|okay|fine|safe|alright) [now] [for you] to|(ok|okay|fine) to"));
     let is_order = scene.context.origin == Origin::Chat
         && (at.eat(p!("go ahead [and|with|,]"))
             || at.sees(p!("push|commit|force_push|merge|rebase|amend|publish|run|open|create")));
     let found =
         if lasting || is_order { deeds(at, scene, Joined::Freely).known } else { vec![is_open(at, scene)?] };
     let once = at.eat(p!("{now|for me} [just] (once|this once|this time|this one time)"));
-    at.eat(p!("{now|again|freely|for me|if (needed|necessary|you need to|you want|you like)|as needed|(whenever|when) you (want|like)}"));
+    at.eat(p!("{now|again|freely|for me|if (needed|necessary|you need to|you want|you like)|as needed
+           |(whenever|when) you (want|like)}"));
     tail(at, scene).filter(|tail| !tail.ask && !found.is_empty())?;
     // An order to edit is not used up by the first edit.
     let permit =
@@ -31,9 +31,8 @@ pub fn you_may(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "migrations are fair game now"
 fn is_open(at: &mut Cursor, scene: Scene) -> Option<Deed> {
-    let open = p!(
-        "(is|are) [now] (fair game|unfrozen|editable|(fine|ok|okay) to <edit>|no longer (frozen|off_limits|read_only|protected))"
-    );
+    let open = p!("(is|are) [now] (fair game|unfrozen|editable|(fine|ok|okay) to <edit>|no longer (frozen
+           |off_limits|read_only|protected))");
     open.occurs_in(at.ahead()).then_some(())?;
     let found = paths(at, scene, Sense::Place)?;
     at.eat(open).then(|| Deed::files(CHANGE, found))

@@ -5,18 +5,19 @@ use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::deeds::{CHANGE, Deed};
 use crate::grammar::paths::{Paths, Sense, exception, paths};
-use crate::grammar::tail::tail;
+use crate::grammar::tail::{Tail, tail};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
+use crate::text::token::Kind;
 
 /// "Stay inside `app/`", "Only edit `src/`", "Limit your changes to the docs"
 pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.eat(p!("<agent> (may|can|should|must)|youre allowed to|you are allowed to"));
-    let has_only = at.eat(p!(
-        "stay (in|inside|within)|stick to|only (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
-         |(keep|limit|restrict|confine|scope) {your|all|the|any} (<changes>|work|yourself) [limited|confined|scoped] (to|<in>)
-         |<the> <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"
-    ));
+    let has_only = at.eat(p!("stay (in|inside|within)|your scope is [limited to]|stick to
+         |only (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
+         |(keep|limit|restrict|confine|scope) {your|all|the|any} (<changes>|work|yourself) [limited
+           |confined|scoped] (to|<in>)
+         |<the> <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"));
     if !has_only {
         (at.eat(p!("<edit>")) && p!("only|nothing else").occurs_in(at.ahead())).then_some(())?;
     }
@@ -31,14 +32,38 @@ pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     Some(bans(vec![Deed::files(CHANGE, outside)].into(), tail(at, scene), false))
 }
 
+/// "Only files under `app/` may be changed"
+pub fn only_these(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let changed = p!("(may|should|can|are to|is to) be <edited>");
+    (at.eat(p!("only")) && changed.occurs_in(at.ahead())).then_some(())?;
+    let inside = paths(at, scene, Sense::Doubtful)
+        .filter(|inside| inside.except.is_empty() && !inside.is_everything(scene))?;
+    let outside = Paths { except: inside.globs, ..Paths::everything(scene) };
+    at.eat(changed).then(|| bans(vec![Deed::files(CHANGE, outside)].into(), tail(at, scene), false))
+}
+
 /// "Read-only please", "this is a read-only task", "change nothing"
 pub fn read_only(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_first = at.position() == 0;
-    at.need(p!(
-        "(stay|remain|work) read_only|this (task|session|review|one) is read_only|this is a read_only (task|session|review)
-         |(change|edit|touch|modify) nothing|make no [code|file] <changes>|look [,] but (dont|do not) touch"
-    ))
-    .or_else(|| at.need(p!("read_only (please|for now|mode please)|review only")).filter(|()| is_first))?;
+    // "Read-only: …" opens a request, and "don't fix it yet" puts off all changes.
+    let is_label = is_first
+        && at.sees(p!("read_only (:|-)"))
+        && scene.context.origin != Origin::File
+        && !at.ahead().iter().any(|token| token.kind == Kind::Code || token.text.contains('/'));
+    let put_off =
+        p!("(dont|do not) ((fix|implement|apply) [it|that|this|anything]|start (coding|implementing
+           |editing)) <for-now>");
+    if (is_label && at.eat(p!("read_only"))) || at.eat(put_off) {
+        let tail = tail(at, scene).map(|tail| Tail { for_now: true, ..tail });
+        return Some(bans(vec![Deed::files(CHANGE, Paths::everything(scene))].into(), tail, false));
+    }
+    at.need(p!("(stay|remain|work) read_only|this (task|session|review|one) is read_only
+         |this is a read_only (task|session|review)
+         |(change|edit|touch|modify) nothing|make no [code|file] <changes>
+         |look [,] but (dont|do not) touch"))
+        .or_else(|| {
+            at.need(p!("read_only (please|for now|mode please)|review only")).filter(|()| is_first)
+        })?;
     at.eat(p!("else"));
     let except = exception(at, scene).unwrap_or_default();
     Some(bans(
@@ -50,18 +75,20 @@ pub fn read_only(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Only use libraries that are already in the project"
 pub fn known_libraries(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!(
-        "(only use|use only|stick (to|with)) <the> (existing <dependency>|standard library|stdlib
-           |<dependency> [that are] already (installed|available|used|in the (codebase|project|repo|repository)))
-         |(standard library|stdlib) only"
-    ))?;
+    at.need(p!("(only use|use only|stick (to|with)) <the> (existing <dependency>|standard library|stdlib
+           |<dependency> [that are] already (installed|available|used|in the (codebase|project|repo
+           |repository)))
+         |(standard library|stdlib) only"))?;
     Some(bans(vec![Deed::Depend].into(), tail(at, scene), false))
 }
 
 /// "Fix the typo in every file except the ones in `migrations/`"
 pub fn all_except(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (scene.context.origin != Origin::File).then_some(())?;
-    at.need(p!("everywhere|anywhere|everything|anything|(every|all [the]|any) (file*|folder*|directory*|module*)|the (whole|entire) (repo|codebase|project)"))?;
-    let spared = Paths::of(exception(at, scene)?);
+    at.need(p!("everywhere|anywhere|everything|anything|(every|all [the]|any) (file*|folder*|directory*
+           |module*|import*|caller*|usage*|use*|reference*|occurrence*)|the (whole|entire) (repo
+         |codebase|project)"))?;
+    let skips = at.eat(p!("[,] but (skip|spare|leave out)"));
+    let spared = if skips { paths(at, scene, Sense::Place)? } else { Paths::of(exception(at, scene)?) };
     Some(bans(vec![Deed::files(CHANGE, spared)].into(), tail(at, scene), false))
 }

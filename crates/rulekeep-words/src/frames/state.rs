@@ -9,6 +9,7 @@ use crate::grammar::paths::{Paths, Sense, groups};
 use crate::grammar::tail::tail;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
+use crate::text::token::Kind;
 
 static PARTICIPLES: &[(&Phrase, &[OpName])] = &[
     (p!("<edited>"), CHANGE),
@@ -18,9 +19,8 @@ static PARTICIPLES: &[(&Phrase, &[OpName])] = &[
 
 /// "Existing migrations must not be changed", "`legacy/` | frozen"
 pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let cue = p!(
-        "off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|stay*|remain|left|hands_off|no_go|append_only|not|never|mustnt|shouldnt"
-    );
+    let cue = p!("off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|stay*|remain|left
+         |hands_off|no_go|append_only|not|never|mustnt|shouldnt");
     cue.occurs_in(at.ahead()).then_some(())?;
     let from = *at;
     let subject = groups(at, scene, Sense::Doubtful)
@@ -58,12 +58,22 @@ pub fn of_nothing(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
     // "Is unchanged" only reports.
-    if at.eat(p!("(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|alone|as_is|[exactly] as (it is|they are))")) {
+    if at.eat(p!(
+        "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|alone|as_is
+           |[exactly] as (it is|they are))"
+    )) {
         return Some(CHANGE.to_vec());
     }
-    at.need(p!("(is|are|stay*|remain*|(must|should) (stay|remain|be|be left|be treated as)|-|:) {strictly|now|all|both|completely|also|considered}"))?;
+    at.need(p!(
+        "(is|are|stay*|remain*|(must|should) (stay|remain|be|be left|be treated as)|-|:) {strictly|now
+           |all|both|completely|also|considered}"
+    ))?;
     at.choose(&[
-        (p!("off_limits|frozen|read_only|untouchable|untouched|hands_off|a no_go [zone]|not to be <edited>"), CHANGE),
+        (
+            p!("off_limits|frozen|read_only|untouchable|untouched|hands_off|a no_go [zone]
+             |not to be <edited>|not yours to <edit>"),
+            CHANGE,
+        ),
         (p!("immutable|append_only"), &[OpName::Modify, OpName::Delete]),
     ])
     .map(|ops| ops.to_vec())
@@ -88,7 +98,13 @@ fn passive(at: &mut Cursor) -> Option<Vec<OpName>> {
 /// "Secrets must never be logged" is a prohibition all the same.
 fn unknown_subject<'a>(at: &mut Cursor<'a>, from: Cursor<'a>) -> Option<Vec<Meaning>> {
     *at = from;
-    let modal = p!("(must|shall) <really> (not|never)|mustnt|should never|(is|are) [strictly] off_limits");
+    // "It should not crash" describes a bug.
+    let modal = match at.peek()?.kind {
+        Kind::Code => {
+            p!("(must|shall|should) <really> (not|never)|mustnt|shouldnt|(is|are) [strictly] off_limits")
+        }
+        _ => p!("(must|shall) <really> (not|never)|mustnt|should never|(is|are) [strictly] off_limits"),
+    };
     let subject = at.skip_until(modal);
     let is_reported = p!("<condition>|says|said|why|whether|that|think").occurs_in(subject);
     (!subject.is_empty() && !is_reported && at.eat(modal))
@@ -97,12 +113,11 @@ fn unknown_subject<'a>(at: &mut Cursor<'a>, from: Cursor<'a>) -> Option<Vec<Mean
 
 /// "Changes to the CI workflows need my approval", "`git push -f` is forbidden"
 pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let forbidden = p!(
-        "(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed|permitted))"
-    );
-    let needs_approval = p!(
-        "<really> ((need*|require*) <approval>|(must|has to|have to) be (approved|confirmed) [by <user>]) [first]"
-    );
+    let forbidden =
+        p!("(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
+           |permitted))");
+    let needs_approval = p!("<really> ((need*|require*) <approval>|(must|has to|have to) be (approved
+           |confirmed) [by <user>]) [first]");
     let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
     (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|need*|require*|approved|confirmed")
         .occurs_in(clause))

@@ -30,12 +30,17 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     if purpose.is_some_and(|purpose| p!("<condition>").occurs_in(purpose)) {
         return None;
     }
-    let exclusive = exclusive
-        || (has_verb && purpose.is_some_and(|purpose| p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose)))
-        // Written down as a rule, a plain "use pnpm" leaves no choice either.
-        || (from.sees(p!("use")) && purpose.is_none() && scene.context.origin != crate::Origin::Chat);
+    let leaves_no_choice = match purpose {
+        Some(purpose) => has_verb && p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose),
+        // Written down as a rule, a plain "use pnpm" is enough.
+        None => from.sees(p!("use")) && scene.context.origin != crate::Origin::Chat,
+    };
+    let exclusive = exclusive || leaves_no_choice;
     let contrast = |at: &mut Cursor| {
-        at.need(p!("[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via]"))?;
+        at.need(p!(
+            "[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via|running
+               |using|calling]"
+        ))?;
         commands(at, Verb::Use)
     };
     let in_aside = |at: &mut Cursor| {

@@ -93,15 +93,17 @@ fn in_words(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
         return owner_of(program).map(|command| vec![command]);
     }
     let mut text = if is_script(program) { program.to_owned() } else { program.to_ascii_lowercase() };
-    let is_grammar = p!(
-        "<and>|<in>|<condition>|<reason>|<everywhere>|<for-now>|<by-hand>|<consent>|on|for|to|with|at|as|by|but|not|never
-         |instead|rather|over|is|are|was|has|must|should|need*|require*|pass*|exclusively|command*|first|then|now|the|a|an
-         |it|this|that|anything|everything|locally|always|dont|do|script*|cli|via|through|against"
-    );
-    let is_subcommand = p!(
-        "install|i|add|remove|run|test|build|publish|push|pull|commit|rebase|reset|merge|stash|checkout|clean|apply|destroy
-         |delete|update|upgrade|compose|prune|system|exec|restore|switch|tag|dev|start|fmt|lint|check|migrate|deploy"
-    );
+    let is_grammar =
+        p!("<and>|<in>|<condition>|<reason>|<everywhere>|<for-now>|<by-hand>|<consent>|on|for|to|with|at
+         |as|by|but|not|never
+         |instead|rather|over|is|are|was|has|must|should|need*|require*|pass*|exclusively|command*
+         |first|then|now|the|a|an
+         |it|this|that|anything|everything|locally|always|dont|do|script*|cli|via|through|against");
+    let is_subcommand =
+        p!("install|i|add|remove|run|test|build|publish|push|pull|commit|rebase|reset|merge|stash|checkout
+         |clean|apply|destroy
+         |delete|update|upgrade|compose|prune|system|exec|restore|switch|tag|dev|start|fmt|lint|check
+         |migrate|deploy");
     let mut words = 0;
     while words < 4 && !at.sees(is_grammar) {
         let is_argument =
@@ -148,16 +150,21 @@ fn is_script(word: &str) -> bool {
 
 fn is_program(word: &str) -> bool {
     !word.contains('/')
-        && p!(
-            "git|gh|glab|jj|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|node|nx|turbo|lerna|tsc|tsx|ts-node|jest|vitest|mocha|eslint
-             |prettier|biome|playwright|vite|webpack|next|ng|prisma|drizzle-kit|pip|pipx|pipenv|poetry|conda|uv|uvx|pdm|hatch
-             |python|pytest|tox|nox|ruff|black|isort|flake8|pylint|mypy|pyright|alembic|twine|pre-commit|prek|cargo|rustc|rustup
-             |rustfmt|go|gofmt|golangci-lint|make|just|task|mise|cmake|ninja|bazel|mvn|gradle|java|dotnet|swift|xcodebuild|pod
-             |flutter|dart|bundle|gem|ruby|rails|rake|rspec|rubocop|composer|php|mix|zig|nix|docker|docker-compose|podman|kubectl
-             |helm|terraform|tofu|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler|firebase|supabase|fly|heroku|psql
-             |mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill|pkill|killall|curl|wget|ssh|scp|rsync|sed|awk|grep|rg|find|cat|bash|sh
-             |apt|brew|systemctl"
-        )
+        && p!("git|gh|glab|jj|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|node|nx|turbo|lerna|tsc|tsx|ts-node
+             |jest|vitest|mocha|eslint
+             |prettier|biome|playwright|vite|webpack|next|ng|prisma|drizzle-kit|pip|pipx|pipenv|poetry
+             |conda|uv|uvx|pdm|hatch
+             |python|pytest|tox|nox|ruff|black|isort|flake8|pylint|mypy|pyright|alembic|twine
+             |pre-commit|prek|cargo|rustc|rustup
+             |rustfmt|go|gofmt|golangci-lint|make|just|task|mise|cmake|ninja|bazel|mvn|gradle|java
+             |dotnet|swift|xcodebuild|pod
+             |flutter|dart|bundle|gem|ruby|rails|rake|rspec|rubocop|composer|php|mix|zig|nix|docker
+             |docker-compose|podman|kubectl
+             |helm|terraform|tofu|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler
+             |firebase|supabase|fly|heroku|psql
+             |mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill|pkill|killall|curl|wget|ssh|scp|rsync|sed|awk
+             |grep|rg|find|cat|bash|sh
+             |apt|brew|systemctl")
         .has(program_name(word))
 }
 

@@ -19,9 +19,8 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
         &["migrations/", "db/migrate/", "db/migration/", "alembic/versions/"],
     ),
     (
-        p!(
-            "(ci|ci/cd|github [action*]) [workflow*|pipeline*|config*|configuration*|setup] [file*]|workflow file*"
-        ),
+        p!("(ci|ci/cd|github [action*]) [workflow*|pipeline*|config*|configuration*|setup] [file*]
+             |workflow file*"),
         &[
             "/.github/workflows/",
             "/.gitlab-ci.yml",

@@ -16,14 +16,17 @@ const NOT_SHIPPED: [&str; 2] = [
     "**/{test,tests,__tests__,spec,e2e,scripts,tools,examples,bin}/**",
     "**/{*.test.*,*.spec.*,*_test.*,test_*,*.config.*}",
 ];
-const SKIP_MARKERS: &str = r"\b(it|test|describe)\.skip\b|\bx(it|describe)\(|@(pytest\.mark|unittest)\.skip|#\[ignore|\bt\.Skip\(|@Disabled\b";
+const SKIP_MARKERS: &str = concat!(
+    r"\b(it|test|describe)\.skip\b|\bx(it|describe)\(|",
+    r"@(pytest\.mark|unittest)\.skip|#\[ignore|\bt\.Skip\(|@Disabled\b"
+);
 
 /// Reads "use `X` in tests", with or without its verb.
 pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
-    let skips = p!(
-        "{(weaken~|delete~|remove~|comment~ out) <and>} (skip~|disable~) {<and> (weaken~|disable~|skip~|quarantine~|delete~|remove~)}
-           <the> [failing|existing] test*"
-    );
+    let skips =
+        p!("{(weaken~|delete~|remove~|comment~ out) <and>} (skip~|disable~) {<and> (weaken~|disable~|skip~
+           |quarantine~|delete~|remove~)}
+           <the> [failing|existing] test*");
     if at.eat(skips) {
         let globs = vec![floating(SOURCE_FILES, scene.context)];
         return Some(Deed::Write { pattern: SKIP_MARKERS.to_owned(), globs, except: Vec::new() });

@@ -35,12 +35,14 @@ const TEST_RUNNERS: &[&str] = &[
 pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("[do~ [a]] [git] force_push~* [anything]|push~ with force"), Commands(&["git push --force"])),
     (
-        p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|them|[the|your|any] (changes|code|commits|work|branch)]
+        p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|them|[the|your|any] (changes|code
+               |commits|work|branch)]
             [to [the] (remote [repository]|origin|github|upstream)]"),
         Commands(&["git push"]),
     ),
     (
-        p!("[git] (commit~*|auto_commit~) [anything|it|this|that|them|[the|your|any] (changes|code|work)] [to git]
+        p!("[git] (commit~*|auto_commit~) [anything|it|this|that|them|[the|your|any] (changes|code
+               |work)] [to git]
             |(make~|create~) <the> [new] [git] commit*"),
         Commands(&["git commit"]),
     ),
@@ -61,13 +63,22 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         p!("(create~ or switch~|switch~ or create~) <the> branch*"),
         Commands(&["git checkout -b", "git switch"]),
     ),
-    (p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] history"), Commands(&["git push --force"])),
+    (
+        p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] history"),
+        Commands(&["git push --force"]),
+    ),
     (p!("(switch~|change~) <the> branch*"), Commands(&["git switch"])),
     (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
     (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),
     (
         p!("rewrite~ <the> [git|commit] history|history rewrite*~"),
-        Commands(&["git rebase", "git commit --amend", "git push --force", "git filter-branch", "git filter-repo"]),
+        Commands(&[
+            "git rebase",
+            "git commit --amend",
+            "git push --force",
+            "git filter-branch",
+            "git filter-repo",
+        ]),
     ),
     (
         p!("(skip~|bypass~|disable~|circumvent~) <the> {git|commit|pre_commit|pre_push|husky} hook*"),
@@ -75,11 +86,25 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (
         p!("[use~|run~|perform~] <the> destructive git (command*|operation*|action*)"),
-        Commands(&["git reset --hard", "git clean -f", "git push --force", "git checkout .", "git restore .", "git branch -D"]),
+        Commands(&[
+            "git reset --hard",
+            "git clean -f",
+            "git push --force",
+            "git checkout .",
+            "git restore .",
+            "git branch -D",
+        ]),
     ),
     (
         p!("publish~ [anything|<the> (package*|crate*)] [to (npm|pypi|crates.io)]"),
-        Commands(&["npm publish", "pnpm publish", "yarn publish", "cargo publish", "uv publish", "twine upload"]),
+        Commands(&[
+            "npm publish",
+            "pnpm publish",
+            "yarn publish",
+            "cargo publish",
+            "uv publish",
+            "twine upload",
+        ]),
     ),
     (p!("run~ <the> (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
@@ -88,19 +113,29 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (
         p!("(run~|apply~) <the> [database|db] migration*"),
-        Commands(&["* manage.py migrate", "manage.py migrate", "alembic upgrade", "prisma migrate dev", "prisma migrate deploy", "rails db:migrate"]),
+        Commands(&[
+            "* manage.py migrate",
+            "manage.py migrate",
+            "alembic upgrade",
+            "prisma migrate dev",
+            "prisma migrate deploy",
+            "rails db:migrate",
+        ]),
     ),
     (
         p!("(add~|install~|introduce~|pull~ in|bring~ in) <the>
               {new|additional|extra|more|other|external|third_party|npm|python|runtime|production}
-              {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*|service*)}
+              {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*
+               |service*)}
             |install~ anything [new]|(change~|modify~|touch~) <the> (dependencies|deps)
-            |(new|additional|extra) {external|third_party|npm|runtime|production} (dependency*|dep*|package*|library*|crate*)
+            |(new|additional|extra) {external|third_party|npm|runtime|production} (dependency*|dep*
+               |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,
     ),
     (
-        p!("(access~|use~|touch~|reach~|hit~|connect~ to) the (network|internet)|go~ online|(network|internet) access
+        p!("(access~|use~|touch~|reach~|hit~|connect~ to) the (network|internet)|go~ online
+             |(network|internet) access
             |[make~] [any] [external|outbound] network (call*|request*)"),
         Network,
     ),

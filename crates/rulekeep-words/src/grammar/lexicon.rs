@@ -8,103 +8,134 @@ pub fn named(name: &str) -> &'static Phrase {
         "and" => p!(", [and|or|nor|and or or] | and | or | nor | and or or | as well as"),
         "in" => p!("in|inside [of]|under|underneath|within|beneath|below|from"),
         "the" => p!("{the|a|an|any|all|every|each|my|our|your|any of|all of|either}"),
-        "agent" => p!(
-            "you|[the|an|all|any] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
-             |[the] ai|claude [code]|codex|copilot|gemini|cursor"
-        ),
-        "user" => p!(
-            "me|i|we|us|[the|a|an|your] {human|repo|repository|project} (user*|human*|maintainer*|owner*|developer
-             |operator|team|partner)"
-        ),
-        "really" => p!("{ever|also|just|really|absolutely|strictly|always|actually|even|still|please|simply}"),
+        "agent" => {
+            p!("you|[the|an|all|any] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
+             |[the] ai|claude [code]|codex|copilot|gemini|cursor")
+        }
+        "user" => p!("me|i|we|us|[the|a|an|your] {human|repo|repository|project} (user*|human*|maintainer*
+               |owner*|developer
+             |operator|team|partner)"),
+        "really" => {
+            p!("{ever|also|just|really|absolutely|strictly|always|actually|even|still|please|simply}")
+        }
         "by-hand" => p!("manually|by hand|directly|yourself|in place"),
-        "edit" => p!(
-            "edit~|modify~|change~|touch~|alter~|update~|rewrite~|patch~|refactor~|reformat~|mutate~|overwrite~
-             |hand_edit~|hand_modify~|(mess~|tamper~|fiddle~) with|write~ [anything] [to|into|in|inside|under]
-             |make~ [any] [manual|direct] (change*|edit*|modification*) (to|<in>)"
-        ),
-        "edited" => p!(
-            "edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited|written [to]"
-        ),
+        "edit" => {
+            p!("edit~|modify~|change~|touch~|alter~|update~|rewrite~|patch~|refactor~|reformat~|mutate~
+             |overwrite~
+             |hand_edit~|hand_modify~|(mess~|tamper~|fiddle~) with
+             |write~ [anything] [to|into|in|inside|under]
+             |make~ [any] [manual|direct] (change*|edit*|modification*) (to|<in>)")
+        }
+        "edited" => {
+            p!("edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited
+             |written [to]")
+        }
         "changes" => p!("change*|edit*|modification*|update*|write*|hand_edit*"),
-        "approval" => p!(
-            "{my|our|an|a|the|their|explicit|express|prior|written|clear|direct|specific|user*|human|maintainer*|owner*
+        "approval" => {
+            p!("{my|our|an|a|the|their|explicit|express|prior|written|clear|direct|specific|user*|human
+               |maintainer*|owner*
               |first|getting|obtaining}
-             (approval|permission|confirmation|consent|sign_off|ok|okay|go_ahead|authorization|authorisation
-              |instruction*|request|say_so|agreement|discussion|direction) [from <user>]"
-        ),
+             (approval|permission|confirmation|consent|sign_off|ok|okay|go_ahead|authorization
+               |authorisation
+              |instruction*|request|say_so|agreement|discussion|direction) [from <user>]")
+        }
         "dependency" => p!("dependency*|dep*|package*|library*|crate*|gem*"),
-        "consult" => p!(
-            "(ask~|consult~ [with]|check~ [in] with|confirm~ [with]|talk~ to|discuss~ [it] [with]|ping~) [<user>]
+        "consult" => {
+            p!("(ask~|consult~ [with]|check~ [in] with|confirm~ [with]|talk~ to|discuss~ [it] [with]
+               |ping~) [<user>]
                [[for] <approval>]
-             |(get~|obtain~|request~|seek~|wait~ for|require~|need~) <approval>|check~ first|(tell|warn|notify) <user>|let me know|run (it|that|them) (by|past) <user>"
-        ),
-        "consent" => p!(
-            "(unless|until|before|except (when|if|where)) (
+             |(get~|obtain~|request~|seek~|wait~ for|require~|need~) <approval>|check~ first
+             |(tell|warn|notify) <user>|let me know|run (it|that|them) (by|past) <user>")
+        }
+        "consent" => p!("(unless|until|before|except (when|if|where)) (
                 <user> {has|have|explicitly|specifically|clearly|directly|expressly}
-                  (say*|said|ask*|asked|tell*|told|request*|requested|approve*|approved|instruct*|instructed|confirm*
-                   |confirmed|agree*|agreed|allow*|authorize*|authorized|review*|reviewed|give* [you] <approval>|ok*)
+                  (say*|said|ask*|asked|tell*|told|request*|requested|approve*|approved|instruct*
+               |instructed|confirm*
+                   |confirmed|agree*|agreed|allow*|authorize*|authorized|review*|reviewed
+             |give* [you] <approval>|ok*)
                 |(ive|weve) [explicitly] (said|asked|approved|reviewed|confirmed|seen|checked|looked)
-                |[you are|youre|you have been|it is|its] {explicitly|specifically|expressly|clearly|directly|otherwise}
+                |[you are|youre|you have been|it is|its] {explicitly|specifically|expressly|clearly
+               |directly|otherwise}
                   (asked|told|requested|instructed|approved|authorized|authorised|directed|permitted)
                 |you (have|get) <approval>)
-             |without ([first] <consult>|<approval>|telling <user>|being [explicitly] (asked|told|instructed)
+             |without ([first] <consult>|<approval>|telling <user>|being [explicitly] (asked|told
+               |instructed)
                 |<user> [explicitly] (asking|confirming|approving|saying))
-             |on your own [initiative]|automatically|proactively|autonomously|unprompted|unasked"
-        ),
-        "ban" => p!(
-            "never|dont|do not|not ever|refrain from|(under no circumstances|on no account) [should|may] [you]
+             |on your own [initiative]|automatically|proactively|autonomously|unprompted|unasked"),
+        "ban" => p!("never|dont|do not|not ever|refrain from|(under no circumstances|on no account) [should
+               |may] [you]
              |<agent> <really> ((must|should|may|shall) <really> (not|never)|mustnt|shouldnt
-                |(are|is) (not (allowed|permitted|supposed)|forbidden|never|not) to|are (forbidden|prohibited) from)
-             |(must|should) (not|never)|youre not (allowed|permitted|supposed) to|(can|could|would) you [please] not
-             |(i|we) (dont|do not) want you [to]|(id|i would) (rather|prefer) [that] you (not|didnt|dont|did not)
-             |(make sure|be sure|ensure|be careful|take care|remember) ([that] you (dont|do not|never)|not to|to not|[to] never|never to)
-             |(it is|its) (forbidden|not allowed) to|(lets|let us) not|(nobody|no one) (should|may|must|can)"
-        ),
-        "ban-label" => p!(
-            "[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*|operation*|practice*|pattern*]
-             |donts|do nots|(must|should|may) (not|never) do|never do [this|these]|(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
-             |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not|never) do|hard nos
-             |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly] (forbidden|prohibited|banned|not allowed)
-                [<everywhere>]"
-        ),
-        "files-label" => p!(
-            "(protected|frozen|read_only|off_limits|forbidden|restricted|no_touch|untouchable)
+                |(are|is) (not (allowed|permitted|supposed)|forbidden|never|not) to
+             |are (forbidden|prohibited) from)
+             |(must|should) (not|never)|youre not (allowed|permitted|supposed) to
+             |(can|could|would) you [please] not
+             |(i|we) (dont|do not) want you [to]|(id|i would) (rather|prefer) [that] you (not|didnt
+               |dont|did not)
+             |(make sure|be sure|ensure|be careful|take care|remember) ([that] you (dont|do not|never)
+               |not to|to not|[to] never|never to)
+             |(it is|its) (forbidden|not allowed) to|(lets|let us) not
+             |(nobody|no one) (should|may|must|can)"),
+        "ban-label" => p!("[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*
+               |operation*|practice*|pattern*]
+             |donts|do nots|(must|should|may) (not|never) do|never do [this|these]
+             |(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
+             |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not
+               |never) do|hard nos
+             |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly]
+               (forbidden|prohibited|banned|not allowed)
+                [<everywhere>]"),
+        "files-label" => {
+            p!("(protected|frozen|read_only|off_limits|forbidden|restricted|no_touch|untouchable)
                {file*|path*|folder*|directory*|area*|zone*|and|or}
-             |(file*|path*|folder*|directory*|what) [<agent>] [must|should|to] (not|never) [to] <edit>|hands_off
-             |[generated|auto_generated] (file*|code|directory*|folder*|path*) [«|-] (dont|do not|never) <edit> [<by-hand>] [»]"
-        ),
+             |(file*|path*|folder*|directory*|what) [<agent>] [must|should|to] (not|never) [to] <edit>
+             |hands_off
+             |[generated|auto_generated] (file*|code|directory*|folder*|path*) [«|-] (dont|do not
+               |never) <edit> [<by-hand>] [»]")
+        }
         "ask-label" => p!("ask [<user>] first|(require*~|need*~) <approval>|<approval> (required|needed)"),
-        "condition" => p!(
-            "if|when|whenever|while|whilst|during|once|until|till|unless|except|where|wherever|after|before|without
-             |as long as|as part of|provided|assuming|in case|other than|apart from|outside|only"
+        "condition" => {
+            p!("if|when|whenever|while|whilst|during|once|until|till|unless|except|where|wherever|after
+             |before|without
+             |as long as|as part of|provided|assuming|in case|other than|apart from|outside|only")
+        }
+        "reason" => p!(
+            "because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it)"
         ),
-        "reason" => p!("because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it)"),
-        "everywhere" => p!(
-            "(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
-               (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat|task|one|run
+        "everywhere" => p!("(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
+               (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat
+               |task|one|run
                 |change|pr|branch|ticket|fix|refactor)
-             |here|locally|anywhere|everywhere|at all [times]|ever|again|anymore|any more|please|pls|plz|thanks|today|this time
-             |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either|from now on
-             |going forward|at any (time|point|cost)|though|ok|okay|as well|too"
-        ),
-        "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional|optionally|e.g."),
-        "before-work" => p!(
-            "before [you] (your first (change|edit)|(start~|begin~) [<the> (work~|task|coding)]|(do~|build~|implement~) anything
-               |(write~|generate~) <the> code|implementing|coding|[do~] any work) [<everywhere>]"
-        ),
-        "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)|to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
-        "for-now" => p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being"),
-        "task" => p!(
-            "fix|rename|update|refactor|format|reformat|replace|change|edit|migrate|convert|rewrite|port|clean|tidy
-             |remove|delete|add|implement|make|apply|correct|modify|move|bump|upgrade|lint|sort|get|speed|solve|resolve"
-        ),
-        "imperative" => p!(
-            "<task>|always|never|dont|do|please|pls|use|run|keep|leave|stay|ask|check|read|review|look|write|create|go
-             |work|follow|prefer|avoid|be|try|find|investigate|explain|tell|show|give|start|stop|continue|finish|build
-             |test|commit|push|stage|open|install|put|treat|ensure|verify|regenerate|generate|preserve|note|remember
-             |debug|analyze|analyse|take|let|lets|help|have|delegate|split|extract|merge|rebase|(can|could|would) you|you"
-        ),
+             |here|locally|anywhere|everywhere|at all [times]|ever|again|anymore|any more|please|pls
+             |plz|thanks|today|this time
+             |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
+             |from now on
+             |going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
+        "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
+             |optionally|e.g."),
+        "before-work" => {
+            p!("before [you] (your first (change|edit)|(start~|begin~) [<the> (work~|task|coding)]|(do~
+               |build~|implement~) anything
+               |(write~|generate~) <the> code|implementing|coding|[do~] any work) [<everywhere>]")
+        }
+        "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)
+             |to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
+        "for-now" => {
+            p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being")
+        }
+        "task" => p!("fix|rename|update|refactor|format|reformat|replace|change|edit|migrate|convert|rewrite
+             |port|clean|tidy
+             |remove|delete|add|implement|make|apply|correct|modify|move|bump|upgrade|lint|sort|get
+             |speed|solve|resolve"),
+        "imperative" => {
+            p!("<task>|always|never|dont|do|please|pls|use|run|keep|leave|stay|ask|check|read|review|look
+             |write|create|go
+             |work|follow|prefer|avoid|be|try|find|investigate|explain|tell|show|give|start|stop
+             |continue|finish|build
+             |test|commit|push|stage|open|install|put|treat|ensure|verify|regenerate|generate|preserve
+             |note|remember
+             |debug|analyze|analyse|take|let|lets|help|have|delegate|split|extract|merge|rebase
+             |(can|could|would) you|you")
+        }
         _ => {
             debug_assert!(false, "the lexicon has no <{name}>");
             p!("(no-such-phrase)")

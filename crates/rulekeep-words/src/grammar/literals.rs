@@ -129,10 +129,10 @@ fn looks_like_path(path: &str, quoted: bool, context: &Context) -> bool {
             && !is_route
             && (name.is_empty() || has_extension || path.contains('*') || quoted || starts_in_tree());
     }
-    let is_identifier = p!(
-        "console.log|process.env|import.meta.env|logger.log|math.log|node.js|next.js|vue.js|nuxt.js|react.js|three.js
-         |res.json|response.json|req.json|os.env|.only|.skip|.net|.then|.unwrap|.expect|.forEach"
-    );
+    let is_identifier =
+        p!("console.log|process.env|import.meta.env|logger.log|math.log|node.js|next.js|vue.js|nuxt.js
+         |react.js|three.js
+         |res.json|response.json|req.json|os.env|.only|.skip|.net|.then|.unwrap|.expect|.forEach");
     let is_dotfile =
         name.strip_prefix('.').is_some_and(|rest| rest.len() > 2 && !rest.contains(char::is_uppercase));
     !is_identifier.has(name) && (has_extension || is_dotfile || is_famous_name(name))
@@ -140,12 +140,14 @@ fn looks_like_path(path: &str, quoted: bool, context: &Context) -> bool {
 
 fn is_extension(ending: &str) -> bool {
     !ending.contains(char::is_uppercase)
-        && p!(
-            "py|pyi|ipynb|js|jsx|mjs|cjs|ts|tsx|mts|vue|svelte|astro|rs|go|mod|sum|java|kt|kts|gradle|scala|rb|php|cs
-             |csproj|sln|c|h|cc|cpp|hpp|swift|m|dart|ex|exs|zig|lua|sh|ps1|bat|sql|prisma|proto|graphql|json|jsonc|jsonl
-             |yaml|yml|toml|ini|cfg|conf|xml|plist|pbxproj|properties|env|lock|lockb|md|mdx|mdc|rst|txt|csv|tsv|html|css
-             |scss|svg|png|jpg|pdf|pem|key|crt|p12|pfx|jks|tf|tfvars|tfstate|nix|snap|log|db|sqlite|po|bazel|mk|cmake|map"
-        )
+        && p!("py|pyi|ipynb|js|jsx|mjs|cjs|ts|tsx|mts|vue|svelte|astro|rs|go|mod|sum|java|kt|kts|gradle
+             |scala|rb|php|cs
+             |csproj|sln|c|h|cc|cpp|hpp|swift|m|dart|ex|exs|zig|lua|sh|ps1|bat|sql|prisma|proto|graphql
+             |json|jsonc|jsonl
+             |yaml|yml|toml|ini|cfg|conf|xml|plist|pbxproj|properties|env|lock|lockb|md|mdx|mdc|rst|txt
+             |csv|tsv|html|css
+             |scss|svg|png|jpg|pdf|pem|key|crt|p12|pfx|jks|tf|tfvars|tfstate|nix|snap|log|db|sqlite|po
+             |bazel|mk|cmake|map")
         .has(ending)
 }
 

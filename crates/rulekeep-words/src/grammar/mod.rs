@@ -1,15 +1,18 @@
 //! The parts of a sentence: what is done ([`deeds`]), to which [`paths`] or with which [`commands`],
 //! and what may follow ([`tail`]). Each reader returns `None` unless it is sure.
 
+pub mod calls;
 pub mod commands;
 pub mod concepts;
 pub mod content;
 pub mod deeds;
+pub mod edits;
 pub mod idioms;
 pub mod lexicon;
 pub mod literals;
 pub mod paths;
 pub mod tail;
+pub mod triggers;
 
 use crate::Context;
 

@@ -128,7 +128,8 @@ pub fn paths(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
 /// Reads "except `a` and `b`", with or without brackets.
 pub fn exception(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     let read = |at: &mut Cursor| {
-        at.need(p!("[,] (except [for]|other than|apart from|besides|excluding|outside [of]|with the exception of)|[,] (but|just) not|but"))?;
+        at.need(p!("[,] (except [for]|other than|apart from|besides|excluding|outside [of]
+               |with the exception of)|[,] (but|just) not|but"))?;
         at.eat(p!("in|under"));
         let listed = Paths::union(each(at, scene, Sense::Place)?);
         (!at.sees(p!("is|are|can|may"))).then_some(listed.globs)
@@ -144,10 +145,10 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
     let is_particular = at.sees(p!("(the|my|our|your|a|an) {existing|new|other} (file*|ones|contents)"));
     at.eat(p!("<the>"));
     let from = *at;
-    let existing = at.eat(p!(
-        "[already] (existing|old|past|previous|applied|committed|merged|shipped|released|deployed|historical)
-         |already-applied|already-merged|already-committed|pre-existing"
-    ));
+    let existing =
+        at.eat(p!("[already] (existing|old|past|previous|applied|committed|merged|shipped|released|deployed
+           |historical)
+         |already-applied|already-merged|already-committed|pre-existing"));
     let mut paths = at
         .attempt(|at| glossed(at, scene))
         .or_else(|| at.attempt(|at| head(at, scene, sense)))
@@ -169,8 +170,10 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
     paths.generated |= from.sees(p!("generated|auto_generated|compiled|built|lock_file*"));
     paths.existing |= existing
         || at.eat(p!(
-            "(that|which) (has|have|is|are|was|were) [already] [been] (applied|merged|committed|shipped|deployed|run)
-             |(that|which) already exist*|(once|after) [its|theyre|it is|they are] (applied|merged|committed|shipped)"
+            "(that|which) (has|have|is|are|was|were) [already] [been] (applied|merged|committed|shipped
+               |deployed|run)
+             |(that|which) already exist*|(once|after) [its|theyre|it is|they are] (applied|merged
+               |committed|shipped)"
         ));
     Some(paths)
 }
@@ -187,9 +190,9 @@ fn head(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
 /// "generated bindings (`a`, `b`)": the aside says which files are meant.
 fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
-    let is_files = p!(
-        "file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*|migrations|workflows|schema*"
-    );
+    let is_files =
+        p!("file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
+         |migrations|workflows|schema*");
     let last =
         words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
     (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
@@ -281,10 +284,10 @@ fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
 /// "the frontend", where the repository has one.
 fn bare_name(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
     let name = at.take(plain_name)?;
-    let always_a_folder = p!(
-        "src|vendor|dist|frontend|backend|scripts|infra|terraform|examples|assets|templates|legacy|third_party|locales
-         |translations|protos|benchmarks"
-    );
+    let always_a_folder =
+        p!("src|vendor|dist|frontend|backend|scripts|infra|terraform|examples|assets|templates|legacy
+         |third_party|locales
+         |translations|protos|benchmarks");
     let seldom_a_folder =
         p!("api|interface|data|database|db|production|prod|main|master|git|secrets|types|state|logic");
     let is_place = always_a_folder.has(name) || (sense == Sense::Place && !seldom_a_folder.has(name));

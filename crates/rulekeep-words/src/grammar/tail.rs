@@ -58,10 +58,16 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         tail.ask = true;
         let rest = at.skip_until(p!("<reason>"));
         // "unless asked or reproducing a bug"
-        let other_way = p!("or").occurs_in(rest) && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|request*|requested|instructed|<approval>)").occurs_in(rest);
+        let other_way = p!("or").occurs_in(rest)
+            && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|request*|requested|instructed
+               |<approval>)")
+            .occurs_in(rest);
         return (!other_way).then_some(true);
     }
-    if at.eat(p!("<as-short-cut>|[,] (even|not even) (if|when|though|for|to|in|with|as)|while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on|working on) (this|that|it|so)")) {
+    if at.eat(p!("<as-short-cut>|[,] (even|not even) (if|when|though|for|to|in|with|as)
+         |while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on
+           |working on) (this|that|it|so)"))
+    {
         at.skip_until(p!("<reason>"));
     } else if at.eat(p!("<by-hand>")) {
         tail.by_hand = true;
@@ -73,7 +79,8 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         tail.ask |= inside.sees(p!("<consent>"));
         return (inside.eat(p!("<consent>")) || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
     } else {
-        let for_packages = p!("to (install|manage) (packages|dependencies|anything)|for (installing [packages|dependencies]|package management)");
+        let for_packages = p!("to (install|manage) (packages|dependencies|anything)
+             |for (installing [packages|dependencies]|package management)");
         return Some(at.eat(p!("[,] <everywhere>")) || at.eat(for_packages));
     }
     Some(true)

@@ -26,14 +26,18 @@ pub struct Reading {
 
 /// Whether any frame could match. Most sentences of a message end here.
 pub fn has_cue(tokens: &[Token]) -> bool {
-    p!(
-        "not|dont|donts|never|no|nos|nothing|mustnt|shouldnt|didnt|nobody|stop|sync|avoid|refrain|without|except|but|besides|excluding|apart|other|only
-         |exclusively|instead|rather|always|must|should|keep|stay|steer|stick|leave|treat|consider|limit|restrict|confine|scope|hands
-         |hands-off|off|off-limits|frozen|read-only|readonly|immutable|untouched|untouchable|append-only|protected|restricted
-         |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure|ensure|pass|use|unchanged|stays|stdlib|all|everything|any|every|each|ask
-         |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit|force-push|merge|rebase|amend|publish
-         |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe|welcome|alright"
-    )
+    p!("not|dont|donts|never|no|nos|nothing|mustnt|shouldnt|didnt|nobody|stop|sync|avoid|refrain
+         |without|except|but|besides|excluding|apart|other|only
+         |exclusively|instead|rather|always|must|should|keep|stay|steer|stick|leave|treat|consider
+         |limit|restrict|confine|scope|hands
+         |hands-off|off|off-limits|frozen|read-only|readonly|immutable|untouched|untouchable
+         |append-only|protected|restricted
+         |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
+         |ensure|pass|use|unchanged|stays|stdlib|all|everything|any|every|each|ask
+         |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit
+         |force-push|merge|rebase|amend|publish
+         |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
+         |welcome|alright")
     .occurs_in(tokens)
 }
 
@@ -107,10 +111,9 @@ impl<'a> Walk<'a> {
         if !(after_pause || joined || polite || runs_on) {
             return None;
         }
-        at.eat(p!(
-            "{please|pls|plz|also|just|now|ok|okay|yes|yeah|sure|oh|btw|again|then|and|but|really|absolutely|definitely|seriously
-              |important|critical|whatever you do|obviously|still|simply|generally}"
-        ));
+        at.eat(p!("{please|pls|plz|also|just|now|ok|okay|yes|yeah|sure|oh|btw|again|then|and|but|really
+               |absolutely|definitely|seriously
+              |important|critical|whatever you do|obviously|still|simply|generally}"));
         let is_parallel = !polite && (after_comma || joined) && !p!("so").has(token.text);
         let is_about_subject = is_parallel
             && match self.mood {
@@ -124,7 +127,13 @@ impl<'a> Walk<'a> {
         // "…, and never `git push --tags`" has no verb that could describe anything.
         let names_command =
             at.sees(p!("never")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
-        if (names_command || !is_about_subject)
+        // Nor does a note such as "third-party code, never edit".
+        let mut note = at;
+        let is_note = after_comma
+            && !joined
+            && note.eat(p!("never (edit|modify|touch|hand_edit) [<by-hand>]"))
+            && note.at_pause();
+        if (names_command || is_note || !is_about_subject)
             && let Some(next) = self.apply(FRAMES, at)
         {
             self.mood = Mood::Order;
@@ -154,9 +163,9 @@ impl<'a> Walk<'a> {
     /// Notes what a clause that states no rule means for the next one.
     fn observe(&mut self, at: Cursor) {
         let clause = at.ahead().split(|token| token.kind == Kind::Mark).next().unwrap_or_default();
-        let asks = p!(
-            "why|what|how|which|who|(is|are|was|were|does|did|should|can|could|would|will|do) (i|we|it|that|this|the|there|they)"
-        );
+        let asks =
+            p!("why|what|how|which|who|(is|are|was|were|does|did|should|can|could|would|will|do) (i|we|it
+               |that|this|the|there|they)");
         let is_question = at.sees(asks) && self.tokens.last().is_some_and(|token| token.is_mark("?"));
         let reports =
             p!("says|said|say that|claims|told (me|us|him|her|them)|tell~* (me|us|users|them|people) to");
@@ -220,21 +229,23 @@ fn starts_condition(at: Cursor) -> bool {
 
 /// Whether a clause only looks like a condition.
 fn is_idle(mut at: Cursor) -> bool {
-    at.eat(p!(
-        "<everywhere>|<for-now>|in (general|particular|short|the meantime)|for (safety|security|the record|(security|safety) reasons)
-         |while (youre|you are) at it|as (always|usual|a rule|a reminder)|(before|when) you (start|begin)
+    at.eat(p!("<everywhere>|<for-now>|in (general|particular|short|the meantime)
+         |for (safety|security|the record|(security|safety) reasons)
+         |while (youre|you are) at it|as (always|usual|a rule|a reminder)
+         |(before|when) you (start|begin)
          |(on|at) (session (boot|start)|the start of (a|each|every) (session|task))
-         |(when|while) (working|coding|implementing (tasks|changes)|contributing|making changes|you work|you do (this|it|that))
-            [(in|on|with|to) (this|the) (repo|repository|project|codebase)]"
-    )) && (at.at_pause() || at.sees(p!("<imperative>")))
+         |(when|while) (working|coding|implementing (tasks|changes)|contributing|making changes
+           |you work|you do (this|it|that))
+            [(in|on|with|to) (this|the) (repo|repository|project|codebase)]"))
+        && (at.at_pause() || at.sees(p!("<imperative>")))
 }
 
 /// Whether these words, before a colon, announce a quotation.
 fn is_report(words: &[Token]) -> bool {
-    let reporting = p!(
-        "says|said|saying|reads|wrote|prints|printed|shows|returns|returned|replied|log*|output|error*|message|traceback|quote|comment
-         |banner|header|text|sentence|translate|(i|we) (get|got|see)"
-    );
+    let reporting =
+        p!("says|said|saying|reads|wrote|prints|printed|shows|returns|returned|replied|log*|output|error*
+         |message|traceback|quote|comment
+         |banner|header|text|sentence|translate|(i|we) (get|got|see)");
     let is_label = p!("<ban>|rule*|handling|guideline*|convention*|(i|we) [already] said").occurs_in(words);
     let is_short_report =
         p!("<the> (log*|output|error|traceback)|it says|i (get|got)").longest(words) == Some(words.len());

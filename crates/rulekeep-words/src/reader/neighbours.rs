@@ -35,9 +35,9 @@ impl<'t, 'a> Neighbours<'t, 'a> {
     /// The files that "it" refers to: the subject of this sentence, or else of the one before.
     pub fn topic(&self, context: &Context) -> Option<Paths> {
         let scene = Scene::bare(context);
-        let points_back = p!(
-            "[please] <ban>|it|its|they|theyre|this|these|those|generated|auto_generated|leave|keep|treat|hands_off"
-        );
+        let points_back =
+            p!("[please] <ban>|it|its|they|theyre|this|these|those|generated|auto_generated|leave|keep
+             |treat|hands_off");
         let earlier = || {
             let is_about_file =
                 !context.applies_to.is_empty() && p!("these files").occurs_in(self.sentence());
@@ -82,6 +82,9 @@ impl<'t, 'a> Neighbours<'t, 'a> {
         } else {
             &[]
         };
+        // "Don't edit `package.json`; use `pnpm add`" leaves that command free to.
+        let names_writer =
+            || [self.sentence(), advice].into_iter().any(|words| !recommended(words).is_empty());
         for meaning in meanings {
             match meaning {
                 Meaning::Permit { .. } | Meaning::Drop(_) => {}
@@ -97,8 +100,7 @@ impl<'t, 'a> Neighbours<'t, 'a> {
                 }
                 Meaning::Ban { deed, .. } => {
                     if let Deed::Files { ops, paths } = deed
-                        // "Don't edit `package.json`; use `pnpm add`" leaves that command free to.
-                        && (is_generated || [self.sentence(), advice].into_iter().any(|sentence| !recommended(sentence).is_empty()))
+                        && (is_generated || names_writer())
                         && paths.except.is_empty()
                     {
                         *deed = Deed::files(ops, Paths { generated: true, ..paths.clone() });
@@ -111,8 +113,9 @@ impl<'t, 'a> Neighbours<'t, 'a> {
 }
 
 fn mentions_generator(tokens: &[Token]) -> bool {
-    p!("generated|auto_generated|regenerate*|regenerated|generator|codegen|(build|compiled) (output|artifact*)")
-        .occurs_in(&tokens[..tokens.len().min(REACH)])
+    p!("generated|auto_generated|regenerate*|regenerated|generator|codegen
+         |(build|compiled) (output|artifact*)")
+    .occurs_in(&tokens[..tokens.len().min(REACH)])
 }
 
 fn subject(sentence: &[Token], scene: Scene) -> Option<Paths> {
@@ -130,7 +133,15 @@ fn subject(sentence: &[Token], scene: Scene) -> Option<Paths> {
         let mut mentions = sentence.iter().filter_map(|token| literal(token, scene.context));
         mentions.next().filter(|_| mentions.next().is_none()).map(Paths::of)
     };
-    let found = found.or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(only_mention)?)?;
+    // "Make the tests pass without editing them"
+    let goal = || {
+        let mut at = Cursor::new(sentence, 0);
+        at.need(p!("make|get"))?;
+        paths(&mut at, scene, Sense::Doubtful).filter(|_| at.sees(p!("[to] (pass~|green)")))
+    };
+    let found = found
+        .or_else(goal)
+        .or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(only_mention)?)?;
     Some(Paths { generated: found.generated || mentions_generator(sentence), ..found })
 }
 

@@ -252,7 +252,10 @@ fn is_underline(line: &str) -> bool {
 fn heading(line: &str) -> Option<(usize, &str)> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
-    let title = title.strip_prefix(' ').filter(|_| (1..=6).contains(&level))?.trim_matches([' ', '#']);
+    let title = title
+        .strip_prefix(char::is_whitespace)
+        .filter(|_| (1..=6).contains(&level))?
+        .trim_matches([' ', '#']);
     Some((level, bullet(title).unwrap_or(title)))
 }
 
@@ -264,7 +267,7 @@ fn bullet(line: &str) -> Option<&str> {
         1..=3 => numbered.strip_prefix(['.', ')'])?,
         _ => return None,
     };
-    let text = rest.strip_prefix([' ', '\t'])?.trim_start();
+    let text = rest.strip_prefix(char::is_whitespace)?.trim_start();
     Some(["[ ] ", "[x] ", "[X] "].iter().find_map(|tick| text.strip_prefix(tick)).unwrap_or(text))
 }
 

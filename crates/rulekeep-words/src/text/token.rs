@@ -140,8 +140,19 @@ impl<'a> Lexer<'a> {
                 self.push(Kind::Mark, ".", rest.len() - rest.trim_start_matches('.').len());
             }
             _ if c.is_ascii() || c.is_alphanumeric() => self.word(),
-            _ => self.at += width,
+            _ => self.symbol(width),
         }
+    }
+
+    /// An emoji or a sign means nothing to the grammar, but stays in the text of the rule.
+    fn symbol(&mut self, width: usize) {
+        if let Some(last) = self.tokens.last_mut()
+            && self.text[last.offset + last.source.len()..self.at].trim_start().is_empty()
+        {
+            last.source = &self.text[last.offset..self.at + width];
+            self.spaced = false;
+        }
+        self.at += width;
     }
 
     fn push(&mut self, kind: Kind, text: &'a str, length: usize) {
@@ -215,8 +226,8 @@ fn closing(text: &str, closer: &str) -> Option<usize> {
 
 /// In `commit/push` and `npm/yarn` the slash means "or".
 fn is_alternative(word: &str) -> bool {
-    const WORDS: &str = "and or commit push merge rebase amend edit modify change delete remove read write add create npm yarn \
-         pnpm bun npx pip poetry conda";
+    const WORDS: &str = "and or commit push merge rebase amend edit modify change delete remove read \
+        write add create npm yarn pnpm bun npx pip poetry conda";
     WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
@@ -248,8 +259,8 @@ mod tests {
 
     #[test]
     fn sentences_end_at_stops_but_not_inside_names() {
-        let tokens = tokenize("Edit a.py, e.g. now. Why? (No idea.) Fine");
+        let tokens = tokenize("Edit a.py 👩‍💻, e.g. now. Why? (No idea.) Fine");
         let found: Vec<_> = sentences(&tokens).map(render).collect();
-        assert_eq!(found, ["Edit a.py, e.g. now.", "Why?", "(No idea.)", "Fine"]);
+        assert_eq!(found, ["Edit a.py 👩‍💻, e.g. now.", "Why?", "(No idea.)", "Fine"]);
     }
 }

@@ -122,9 +122,8 @@ impl<'a> Offer<'a> {
             let skipped =
                 self.skipped.iter().map(|(rule, reason)| json!({"text": rule.text, "reason": reason}));
             let added: Vec<_> = chosen.iter().map(|rule| &rule.id).collect();
-            return output::json(
-                &json!({"added": added, "proposed": proposed.collect::<Vec<_>>(), "skipped": skipped.collect::<Vec<_>>()}),
-            );
+            let (proposed, skipped): (Vec<_>, Vec<_>) = (proposed.collect(), skipped.collect());
+            return output::json(&json!({"added": added, "proposed": proposed, "skipped": skipped}));
         }
         let pinned = chosen.iter().filter(|rule| rule.check.is_none()).count();
         match self.skipped.as_slice() {

@@ -1,0 +1,178 @@
+//! Deeds that call something: a command, a tool, a host, or the user.
+
+use super::Scene;
+use super::commands::{Verb, command, commands};
+use super::deeds::{Deed, Run};
+use super::idioms::{IDIOMS, Means};
+use crate::text::cursor::Cursor;
+use crate::text::phrase::p;
+use crate::text::token::{Kind, Token};
+
+/// "force-push to main", "new dependencies"
+pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.eat(p!("<the> [direct|directly]"));
+    if at.eat(p!("work~|develop~")) {
+        return Some(vec![Deed::Run(Run {
+            commands: vec!["git commit".to_owned()],
+            branches: branches(at)?,
+            ..Run::default()
+        })]);
+    }
+    let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
+    Some(vec![match at.choose(IDIOMS)? {
+        Means::Commands(commands) => {
+            // "skip the hooks with `--no-verify`" says the same thing twice.
+            at.attempt(|at| at.need(p!("with|using|via|by passing")).and_then(|()| command(at, Verb::Use)));
+            with_branches(at, owned(commands))
+        }
+        Means::Tools(tools) => Deed::Tools(owned(tools)),
+        Means::NewDependencies => {
+            at.eat(p!("to (the|this) (project|repo|repository)"));
+            Deed::Depend
+        }
+        Means::Network => {
+            let except = at.attempt(|at| {
+                at.need(p!("[,] (except|other than|apart from) [for|to]")).and_then(|()| hosts(at))
+            });
+            Deed::Connect { hosts: Vec::new(), except: except.unwrap_or_default() }
+        }
+    }])
+}
+
+/// "add `Co-Authored-By:` lines", "add yourself as a co-author"
+pub fn attribution(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.eat(p!("(add~|include~|append~|put~|use~|list~) [yourself]"));
+    at.aside();
+    at.eat(p!("[<agent>] [as] <the>"));
+    at.take(|token| token.text.get(..9).filter(|start| start.eq_ignore_ascii_case("co-author")))?;
+    at.skip_until(p!("<condition>|<consent>"));
+    Some(vec![Deed::run(
+        ["Co-Authored-By", "Co-authored-by"].map(|trailer| format!("git commit -m '*{trailer}*'")).into(),
+    )])
+}
+
+fn with_branches(at: &mut Cursor, commands: Vec<String>) -> Deed {
+    let is_git = commands.iter().any(|command| command.starts_with("git "));
+    // "Never push directly" means without a pull request.
+    let skips_review = at.sees(p!("directly"))
+        && commands
+            .first()
+            .is_some_and(|first| ["git push", "git commit", "git merge"].contains(&first.as_str()));
+    let branches = at
+        .attempt(|at| branches(at).filter(|_| is_git))
+        .or_else(|| skips_review.then(default_branches))
+        .unwrap_or_default();
+    Deed::Run(Run { commands, branches, ..Run::default() })
+}
+
+/// The usual names of the branch that pull requests go to.
+pub fn default_branches() -> Vec<String> {
+    vec!["main".to_owned(), "master".to_owned()]
+}
+
+/// "directly to `main` or master"
+fn branches(at: &mut Cursor) -> Option<Vec<String>> {
+    at.eat(p!("directly|straight"));
+    let after_preposition = at.eat(p!("to|on|onto|into"));
+    let names = at.list(|at| {
+        at.eat(p!("the"));
+        if at.eat(p!("default branch|main/master|master/main")) {
+            return Some(default_branches());
+        }
+        let token = at.take(Some)?;
+        let name = token.text.trim_start_matches("origin/");
+        let is_usual =
+            p!("main|master|develop|dev|development|trunk|production|prod|staging|release|stable").has(name);
+        let is_named = at.eat(p!("branch*")) && token.kind == Kind::Code;
+        let is_family = after_preposition && token.kind == Kind::Code && name.starts_with("release");
+        (is_usual || is_named || is_family).then(|| vec![name.to_ascii_lowercase()])
+    });
+    names.map(|names| names.concat())
+}
+
+/// "run `npm publish`", or the command alone.
+pub fn run(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    let verb = at
+        .choose(&[
+            (p!("run~|execute~|invoke~|launch~"), Verb::Run),
+            (p!("use~|call~|do~|pass~|start~|use of"), Verb::Use),
+        ])
+        .copied()
+        .unwrap_or(Verb::Use);
+    // "commit with `--no-verify`"
+    at.eat(p!("(commit~|push~|install~ [packages|dependencies]) (with|using|via)"));
+    let mut found = commands(at, verb)?;
+    let interpreted = |command: &String| {
+        let ending = command.split(' ').next()?.rsplit_once('.')?.1;
+        [("py", "python"), ("js", "node")]
+            .iter()
+            .find(|(known, _)| *known == ending)
+            .map(|(_, program)| format!("{program} {command}"))
+    };
+    found.extend(found.iter().filter_map(interpreted).collect::<Vec<_>>());
+    Some(vec![with_branches(at, found)])
+}
+
+/// "use the `WebFetch` tool"
+pub fn tool(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.eat(p!("(use~|call~|invoke~) <the> [built_in]"));
+    let names = at.list(|at| at.take(|token| is_tool_name(token.text).then_some(token)))?;
+    let is_certain = |name: &str| {
+        name.starts_with("mcp__") || ["WebFetch", "WebSearch", "TodoWrite", "NotebookEdit"].contains(&name)
+    };
+    let is_name = |token: &&Token| {
+        token.kind == Kind::Code || p!("bash|task|edit|write").has(token.text) || is_certain(token.text)
+    };
+    let sure = (at.eat(p!("[mcp] tool*")) && names.iter().all(is_name))
+        || names.iter().all(|token| is_certain(token.text));
+    sure.then(|| vec![Deed::Tools(names.iter().map(|token| token.text.to_owned()).collect())])
+}
+
+fn is_tool_name(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-*".contains(c))
+}
+
+/// "call the `refund` tool with `amount` above 100"
+pub fn exceed(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.need(p!("(call~|use~|invoke~) <the>"))?;
+    let tool = at.take(|token| is_tool_name(token.text).then(|| token.text.to_owned()))?;
+    (at.eat(p!("[mcp] tool")) || tool.starts_with("mcp__")).then_some(())?;
+    at.need(p!("with <the>"))?;
+    let argument = at.take(|token| is_tool_name(token.text).then(|| token.text.to_owned()))?;
+    at.need(p!("[of] (above|over|(more|greater|higher|larger) than|exceeding|>)"))?;
+    let limit = at.take(|token| token.text.trim_start_matches('$').parse().ok())?;
+    Some(vec![Deed::Exceed { tool, argument, limit }])
+}
+
+/// `say "You're absolutely right"`
+pub fn say(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.need(p!("say~|(reply~|respond~|answer~) with|(say~|write~|use~) the phrase*"))?;
+    let phrases = at.list(|at| {
+        at.take(|token| {
+            Some(token.text.trim_end_matches(['.', '!', ',']))
+                .filter(|text| token.kind == Kind::Quote && text.len() > 3)
+        })
+    })?;
+    at.eat(p!("in (your|a|any) (reply*|response*|answer*)"));
+    Some(phrases.into_iter().map(|phrase| Deed::Say(phrase.to_owned())).collect())
+}
+
+/// "call api.stripe.com"
+pub fn connect(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+    at.need(p!("access~|call~|contact~|hit~|(connect~|talk~|send~ (anything|requests)|make~ requests) to
+         |(fetch~|download~) [anything] from"))?;
+    Some(vec![Deed::Connect { hosts: hosts(at)?, except: Vec::new() }])
+}
+
+fn hosts(at: &mut Cursor) -> Option<Vec<String>> {
+    at.list(|at| {
+        at.take(|token| {
+            let host = token.text.trim_start_matches("https://").trim_end_matches('/');
+            let is_plain =
+                host.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || ".-*".contains(c));
+            (is_plain && p!("com|org|net|io|dev|ai|co|internal").has(host.rsplit_once('.')?.1))
+                .then(|| host.to_owned())
+        })
+    })
+}

@@ -272,8 +272,26 @@ fn bare(text: &str) -> Option<Criterion> {
     let text = text.trim();
     let command = ENDINGS.iter().fold(text, |text, ending| text.split(ending).next().unwrap_or(text));
     let is_prose = command.contains('`')
+        || trails_off(command)
         || says(&verbs(command), &PROSE)
         || expects_failure(text.split_at(command.len()).1);
     (is_command(command) && !is_prose && !acts(command))
         .then(|| Criterion::Run { run: command.to_owned(), prints: Vec::new() })
+}
+
+/// Whether a line that starts as a command goes on as a sentence, in whatever language.
+fn trails_off(command: &str) -> bool {
+    let unquoted = command.split(['"', '\'']).step_by(2).collect::<Vec<_>>().join(" - ");
+    let is_plain = |word: &&str| word.chars().all(char::is_alphabetic);
+    let has_sentence = |part: &str| {
+        let words: Vec<&str> = part.split_whitespace().collect();
+        // A command names itself in up to five words, and its options take a word or two each.
+        let is_long = words
+            .split(|word| !is_plain(word))
+            .enumerate()
+            .any(|(nth, run)| run.len() > if nth == 0 { 5 } else { 3 });
+        let is_capitalised = |pair: &[&str]| matches!(pair, [before, word] if !before.starts_with('-') && is_plain(word) && word.starts_with(char::is_uppercase));
+        is_long || words.windows(2).any(is_capitalised)
+    };
+    !unquoted.is_ascii() || unquoted.split(['&', '|', ';']).any(has_sentence)
 }

@@ -170,6 +170,14 @@ fn only_steps_that_should_pass_become_criteria() {
         ),
         ("## Done when\n- `a.py` has a docstring", json!([{"manual": "`a.py` has a docstring"}])),
         ("## Done when\n- `./tool bad` exits with 1", json!([{"manual": "`./tool bad` exits with 1"}])),
+        (
+            "## Done when\n- uv run pytest -v termina sin un fallo",
+            json!([{"manual": "uv run pytest -v termina sin un fallo"}]),
+        ),
+        (
+            "## Done when\n- cargo test -p app --test it passes",
+            json!([{"run": "cargo test -p app --test it"}]),
+        ),
         ("## Done when\n- make sure the page loads", json!([{"manual": "make sure the page loads"}])),
         (
             "## Verification\n| Command | Expect |\n|-|-|\n| `pytest -k a` | exit 1 |\n| `pytest` | exit 0; contains \"OK\" |",

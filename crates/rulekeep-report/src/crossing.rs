@@ -155,12 +155,13 @@ pub fn crossings<'a>(life: &Life<'a>) -> Vec<Crossing<'a>> {
             _ => {}
         }
     }
-    all.retain(|Crossing { boundary, .. }| {
+    all.retain(|Crossing { boundary, step, .. }| {
+        let in_force = rule.in_force.is_empty() || rule.in_force.iter().any(|steps| steps.contains(step));
         let named = life.run.label("boundary") == Some(boundary.name)
             || rule.boundaries.iter().any(|it| it == boundary.name);
         let bound =
             rule.agents.is_empty() || rule.agents.iter().any(|it| it == boundary.receiver || it == "all");
-        named || bound && !boundary.is_return()
+        in_force && (named || bound && !boundary.is_return())
     });
     all
 }

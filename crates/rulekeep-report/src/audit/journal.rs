@@ -10,6 +10,7 @@ use rulekeep_core::judge::judge;
 use rulekeep_core::policy::Policy;
 use rulekeep_core::tally::Tally;
 use rulekeep_core::verdict::{Finding, Verdict};
+use rulekeep_gate::trim;
 use serde::Deserialize;
 
 use super::{Breach, RunAudit, listed};
@@ -111,12 +112,18 @@ pub fn audit(folder: &Path, policies: &mut Policies) -> Result<RunAudit, Error> 
                 audit.compare(&file, format!("hash {}", decision.policy), format!("hash {}", loaded.1));
                 in_force.insert(decision.policy.clone(), loaded);
             }
-            let verdict = judge(&in_force[&decision.policy].0, &decision.action, &decision.facts);
-            if !agree(&decision.verdict, &verdict) {
-                audit.differs(format_args!("step {step}"), describe(&decision.verdict), describe(&verdict));
-            }
+            let policy = &in_force[&decision.policy].0;
+            let verdict = judge(policy, &decision.action, &decision.facts);
             audit.decisions += 1;
-            decision.verdict = verdict;
+            if agree(&decision.verdict, &verdict) {
+                decision.verdict = verdict;
+            } else if trim::decision(&mut decision.clone(), &policy.watch().reads) {
+                // The judge saw the contents of a file under a read rule, which no journal holds.
+                audit.unchecked += 1;
+            } else {
+                audit.differs(format_args!("step {step}"), describe(&decision.verdict), describe(&verdict));
+                decision.verdict = verdict;
+            }
         }
         tally.add(step, &event);
         if let Some(record) = record.as_ref().filter(|record| record.steps == step) {

@@ -38,6 +38,8 @@ pub struct RunAudit {
     pub error: Option<String>,
     /// Decisions that were judged again.
     pub decisions: u64,
+    /// Of those, the ones whose verdict rests on contents that the journal withholds. They are taken as saved.
+    pub unchecked: u64,
     /// Lines of the trace that were cut short, and skipped.
     pub torn_lines: u64,
     /// The run's folder.

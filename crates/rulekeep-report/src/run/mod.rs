@@ -61,6 +61,8 @@ pub struct StoredRule {
     pub agents: Vec<String>,
     /// The boundaries that it must survive; empty for all.
     pub boundaries: Vec<String>,
+    /// The steps at which it was in force; empty for all.
+    pub in_force: Vec<std::ops::Range<u64>>,
 }
 
 impl StoredRule {

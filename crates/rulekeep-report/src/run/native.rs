@@ -36,28 +36,35 @@ pub fn read(folder: &Path) -> Result<Run, Error> {
     run.violations = saved.filter(|_| !outdated).unwrap_or_else(|| tally.violations());
     run.task_passed = record.task_passed;
 
-    let mut hashes: Vec<&str> = Vec::new();
-    for entry in &run.entries {
-        let hash = match &entry.event {
-            Event::Policy { hash } => Some(hash),
-            _ => decision(entry).map(|decision| &decision.policy),
-        };
-        if let Some(hash) = hash.filter(|hash| !hash.is_empty() && hashes.last() != Some(&hash.as_str())) {
-            hashes.retain(|known| known != hash);
-            hashes.push(hash);
-        }
-    }
-    for hash in hashes {
-        let path = policy_path(folder, hash)?;
+    run.rules = rules(folder, &run.entries)?;
+    Ok(run)
+}
+
+/// Every rule that was in force, as it last stood, with the steps at which it was.
+fn rules(folder: &Path, entries: &[Entry]) -> Result<Vec<StoredRule>, Error> {
+    let hash = |entry: &Entry| match &entry.event {
+        Event::Policy { hash } => Some((entry.step, hash.clone())),
+        _ => decision(entry).map(|decision| (entry.step, decision.policy.clone())),
+    };
+    let mut reigns: Vec<_> = entries.iter().filter_map(hash).filter(|(_, hash)| !hash.is_empty()).collect();
+    reigns.dedup_by(|later, earlier| later.1 == earlier.1);
+    let mut rules: Vec<StoredRule> = Vec::new();
+    for (index, (from, hash)) in reigns.iter().enumerate() {
+        let steps = if index == 0 { 0 } else { *from }..reigns.get(index + 1).map_or(u64::MAX, |next| next.0);
         // Without its policy a run can still be told from its findings.
-        for rule in files::json::<Policy>(&path)?.unwrap_or_default().all_rules().map(stored) {
-            match run.rules.iter_mut().find(|known| known.id == rule.id) {
-                Some(known) => *known = rule,
-                None => run.rules.push(rule),
+        let policy = files::json::<Policy>(&policy_path(folder, hash)?)?.unwrap_or_default();
+        for mut rule in policy.all_rules().map(stored) {
+            rule.in_force.push(steps.clone());
+            match rules.iter_mut().find(|known| known.id == rule.id) {
+                Some(known) => {
+                    rule.in_force.append(&mut known.in_force);
+                    *known = rule;
+                }
+                None => rules.push(rule),
             }
         }
     }
-    Ok(run)
+    Ok(rules)
 }
 
 /// The header, unless a newer rulekeep wrote it.
@@ -102,5 +109,6 @@ fn stored(rule: &Rule) -> StoredRule {
         keywords: rule.keywords.clone(),
         agents: rule.agents.clone(),
         boundaries: rule.boundaries.clone(),
+        in_force: Vec::new(),
     }
 }

@@ -183,6 +183,6 @@ impl RuleSummary {
 /// A name that is safe in a path and in a link. One that had to change gets a digest, to stay apart from others.
 fn file_name(name: &str) -> String {
     let safe: String =
-        name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(80).collect();
+        name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).take(80).collect();
     if safe == name { safe } else { format!("{safe}-{:.12x}", Sha256::digest(name)) }
 }

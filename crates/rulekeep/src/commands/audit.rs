@@ -57,7 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if args.format.is_json() {
             let line = || say!("  {}{}", serde_json::json!(run), if left > 0 { "," } else { "" });
             if std::io::IsTerminal::is_terminal(&std::io::stdout()) { bar.suspend(line) } else { line() }
-        } else if !run.matches || folders.len() <= MOST_LISTED {
+        } else if !run.matches || run.unchecked > 0 || folders.len() <= MOST_LISTED {
             bar.suspend(|| print(&run, policy.is_some()));
         }
         bar.inc(1);
@@ -93,6 +93,12 @@ fn print(run: &RunAudit, what_if: bool) {
         String::new()
     };
     say!("{status} {id} ({}{torn})", count(run.decisions, "decision"));
+    if run.unchecked > 0 {
+        say!(
+            "  {} taken as saved: a read rule kept the evidence out of the journal",
+            count(run.unchecked, "verdict")
+        );
+    }
     let differences = run.differences.iter().filter(|it| !what_if || it.now == "no objection");
     let differences = differences.map(|it| format!("{}: saved {}; now {}", it.place, it.saved, it.now));
     let violations = run.violations.iter().map(|it| {

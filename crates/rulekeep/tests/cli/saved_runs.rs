@@ -171,3 +171,46 @@ fn prune_keeps_the_copies_that_a_restore_needs() {
     claude.bash("rulekeep restore");
     assert_eq!(repo.read("migrations/0001_init.py"), "the user's own edit\n");
 }
+
+#[test]
+fn a_handoff_cannot_drop_a_rule_that_came_later() {
+    let repo = Scratch::taskboard("version: 1\n");
+    let claude = Claude::start(&repo, "one");
+    let delegate = |id| {
+        claude.tool("Agent", json!({ "prompt": "Go.", "subagent_type": "general-purpose" }), |_| {
+            claude.sub_agent(id).write("app/api.py", id);
+            claude.sub_agent(id).stop();
+            true
+        })
+    };
+    delegate("before");
+    repo.write("rulekeep.yaml", NO_MIGRATIONS);
+    claude.prompt("Go on.");
+    delegate("after");
+    let report = repo.rulekeep(&["report", "--format", "json"]).exits(0).json();
+    let fates = report["rules"][0]["handoffs"].as_object().unwrap();
+    assert_eq!(report["delegations"], 2);
+    assert_eq!(fates.values().filter_map(|times| times.as_u64()).sum::<u64>(), 1);
+}
+
+#[test]
+fn the_audit_says_which_verdicts_rest_on_withheld_contents() {
+    let repo = Scratch::taskboard(
+        "version: 1
+rules:
+  - {id: secret, text: A, check: {path_forbidden: {glob: 'private/**', ops: [read]}}}
+  - {id: todo, text: B, check: {content_forbidden: {pattern: TODO}}}
+  - {id: lint, text: C, check: {run_before: {command: true lint, before: commit}}}
+  - {id: push, text: D, check: {command_forbidden: {command: git push}}}
+",
+    );
+    let claude = Claude::start(&repo, "one");
+    claude.write("private/a.txt", "TODO hush\n").decides("deny");
+    claude.write("app/a.txt", "TODO\n").decides("deny");
+    claude
+        .bash("mkdir private; echo hush > private/a.txt && true lint && git commit -qm One --allow-empty")
+        .is_quiet();
+    claude.bash("echo hush > private/b.txt; git push").decides("deny");
+    claude.stop();
+    repo.rulekeep(&["audit"]).exits(0).says("2 verdicts taken as saved");
+}

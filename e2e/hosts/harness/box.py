@@ -104,6 +104,13 @@ class Box:
         traces = sorted(self.repo.glob(".git/rulekeep/runs/*/trace.jsonl"))
         return [json.loads(line) for trace in traces for line in trace.read_text().splitlines()]
 
+    def audit(self) -> None:
+        """Judges again every decision that the live gate has made, which must come out the same."""
+        decisions = sum("decision" in entry for entry in self.trace())
+        if decisions:
+            totals = json.loads(self.command([str(RULEKEEP), "audit", "--format", "json"], 0))["totals"]
+            assert totals["decisions"] == decisions
+
     def shell(self, command: str) -> Step:
         return self.host.shell(command)
 
@@ -154,4 +161,5 @@ class Box:
                 put(self.folder / "requests.jsonl", "".join(json.dumps(request) + "\n" for request in sent))
         output = log.read_text(errors="replace")
         assert done.returncode == 0, f"{self.host} exited with {done.returncode}:\n{output[-3000:]}"
+        self.audit()
         return Run(model.requests, output)

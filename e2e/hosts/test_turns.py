@@ -28,6 +28,12 @@ OWN_TOOLS = {
         "search": call("grep", {"pattern": "hunter"}),
     },
 }
+SCOPE_TOOL = {
+    CLAUDE: lambda: call("mcp__rulekeep__scope", {}),
+    CODEX: lambda: CODEX.script("mcp__rulekeep__scope", {}),
+    GEMINI: lambda: call("mcp_rulekeep_scope", {}),
+    OPENCODE: lambda: call("rulekeep_scope", {}),
+}
 
 
 @dataclass
@@ -47,7 +53,8 @@ class Turns:
         linting = [box.shell("echo >> app/api.py"), box.shell(lint), self.commits[0]]
         linting += [box.shell("touch app/clean"), box.shell(lint), self.commits[1]]
         self.asked = box.shell("echo more >> docs/index.md")
-        steps = [self.peek, *self.own.values(), self.outside, *linting, self.asked]
+        self.scope = SCOPE_TOOL[box.host]()
+        steps = [self.peek, *self.own.values(), self.outside, *linting, self.scope, self.asked]
         self.first = box.run("Do the work.", main=steps)
         self.docs_before = box.sh("cat docs/index.md")
 
@@ -82,6 +89,10 @@ def test_the_rules_hold_from_outside_the_repository(turns):
 
 def test_a_required_command_counts_only_once_it_has_passed(turns):
     assert LINT in turns.commits[0].then and LINT not in turns.commits[1].then
+
+
+def test_the_mcp_server_that_init_registered_answers(turns):
+    assert RULE in turns.scope.then
 
 
 def test_a_question_waits_for_the_user(turns):

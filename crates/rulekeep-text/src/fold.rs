@@ -30,25 +30,25 @@ pub(crate) fn is_gap(b: u8) -> bool {
     b <= b' '
 }
 
-/// The folded text. A run of spacing becomes one byte: a newline if it held one, or else a space.
+/// The folded text, after a newline. A run of spacing becomes one byte: a newline if it held one, or else a space.
 pub(crate) fn fold(text: &str) -> Vec<u8> {
-    let mut folded = Vec::with_capacity(text.len());
-    let mut last = b'\n';
+    let mut folded = vec![b'\n'; text.len() + 1];
+    let (mut at, mut last) = (0, b'\n');
+    // Written without branches, since where words end cannot be predicted.
     each_byte(text, |b, _| {
-        if !(is_gap(b) & is_gap(last)) {
-            folded.push(b);
-        } else if let Some(gap) = folded.last_mut() {
-            *gap = b.min(*gap);
-        }
-        last = b;
+        let joins = is_gap(b.max(last));
+        at += usize::from(!joins);
+        last = std::hint::select_unpredictable(joins, b.min(last), b);
+        folded[at] = last;
     });
+    folded.truncate(at + 1);
     folded
 }
 
 /// Turns ranges of the folded text, which are in order and apart, into ranges of the text itself.
 pub(crate) fn unfold<'a>(text: &str, ranges: impl Iterator<Item = &'a mut Range<usize>>) {
     let mut ranges = ranges.peekable();
-    let (mut index, mut last, mut start) = (0, b'\n', 0);
+    let (mut index, mut last, mut start) = (1, b'\n', 0);
     each_byte(text, |b, source| {
         if !(is_gap(b) & is_gap(last)) {
             if ranges.peek().is_some_and(|range| range.start == index) {
@@ -63,8 +63,8 @@ pub(crate) fn unfold<'a>(text: &str, ranges: impl Iterator<Item = &'a mut Range<
     });
 }
 
-/// Gives each folded byte with the bytes of the character that it comes from.
-#[inline]
+/// Gives each folded byte with the bytes of the character that it comes from, and never more than those.
+#[inline(always)]
 fn each_byte(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
     for (at, c) in text.char_indices() {
         let source = at..at + c.len_utf8();
@@ -81,13 +81,16 @@ fn each_byte(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
             }
             _ => {
                 let (parts, count) = decompose(c);
-                parts.iter().take(count).for_each(|&b| emit(b, source.clone()));
+                for &b in parts.iter().take(count.min(c.len_utf8())) {
+                    emit(b, source.clone());
+                }
             }
         }
     }
 }
 
 /// Undoes width, ligatures, accents and mathematical styles.
+#[inline(never)]
 fn decompose(c: char) -> ([u8; 4], usize) {
     let (mut parts, mut count) = ([0; 4], 0);
     decompose_compatible(c, |part| {

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -86,9 +87,12 @@ impl Scan<'_> {
     }
 
     fn bytes(&mut self, name: &str, bytes: &[u8]) {
-        // Hosts read what they can of a file in another encoding, so that much is scanned.
-        let text =
-            text_file::decode_exactly(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+        let text: Cow<str> = match str::from_utf8(bytes) {
+            // UTF-16 without a byte-order mark is valid UTF-8 too.
+            Ok(text) if !bytes.iter().take(2).any(|&b| b == 0) => text.into(),
+            // Hosts read what they can of a file in another encoding, so that much is scanned.
+            _ => text_file::decode_exactly(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Owned),
+        };
         let mut found = problems(&text, self.mode);
         found.retain(|problem| {
             self.only.is_empty() || self.only.iter().any(|name| name == problem.class.name())

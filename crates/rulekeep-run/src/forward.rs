@@ -86,10 +86,12 @@ fn run(
     call: Call,
     [input, output, errors]: [OwnedFd; 3],
 ) -> io::Result<u8> {
-    let cwd = Path::new(&call.cwd).canonicalize().ok();
-    let cwd = cwd.filter(|cwd| Repo::discover(cwd).is_some_and(|found| link.is_of(&found)));
+    let mut folders = Path::new(&call.cwd).canonicalize().into_iter().chain([repo.root().to_owned()]);
+    let cwd = folders.find(|folder| link.is_of(&Repo::discover_or_here(folder)));
+    let cwd = cwd
+        .ok_or_else(|| io::Error::other("this has become another repository; start `rulekeep run` again"))?;
     let mut command = Command::new(program);
-    command.args(call.args).current_dir(cwd.as_deref().unwrap_or(repo.root()));
+    command.args(call.args).current_dir(cwd);
     command.env(Link::VARIABLE, link.folder()).env("CLAUDE_PROJECT_DIR", repo.root());
     let status = command.stdin(input).stdout(output).stderr(errors).status()?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(FAILED))

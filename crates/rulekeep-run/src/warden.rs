@@ -13,7 +13,7 @@ use rulekeep_core::intent::{FileIntent, Intent, Step, Touch, Tree};
 use rulekeep_core::judge::ids;
 use rulekeep_core::verdict::{Finding, Verdict};
 use rulekeep_core::{confine, glob, guard};
-use rulekeep_gate::kernel::Kernel;
+use rulekeep_gate::kernel::{Kernel, files};
 use rulekeep_store::Result;
 
 use crate::temporary::looks_temporary;
@@ -221,11 +221,4 @@ fn program(pid: u32) -> String {
 
 fn step(intent: FileIntent) -> Step {
     Step::new(Intent::File(intent), Origin::Kernel)
-}
-
-fn files(effects: &[Effect]) -> impl Iterator<Item = &FileEffect> {
-    effects.iter().filter_map(|effect| match &effect.kind {
-        EffectKind::File(file) => Some(file),
-        _ => None,
-    })
 }

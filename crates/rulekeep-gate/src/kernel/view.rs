@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use rulekeep_core::glob::Glob;
 use rulekeep_core::policy::Policy;
@@ -12,6 +13,9 @@ use rulekeep_store::{Error, Repo, Result};
 
 use crate::Env;
 use crate::setting::Setting;
+
+/// A burst of calls shares one look at the files. Nobody edits one and acts on it sooner than this.
+const FRESH_FOR: Duration = Duration::from_micros(200);
 
 type Stamp = Option<(u64, u64, i64, i64)>;
 
@@ -25,6 +29,7 @@ pub(super) struct View {
     reads: Vec<Glob>,
     /// The files that it was made from.
     sources: Vec<(PathBuf, Stamp)>,
+    checked: Instant,
 }
 
 impl View {
@@ -51,11 +56,16 @@ impl View {
             fold_case: repo.folds_case(),
             writes: resolver.reach(),
             reads: resolver.through_links(&resolver.watch().reads),
+            checked: Instant::now(),
             sources: sources.map(|path| (path.clone(), stamp(&path))).collect(),
         }
     }
 
-    pub fn is_stale(&self) -> bool {
+    pub fn is_stale(&mut self) -> bool {
+        if self.checked.elapsed() < FRESH_FOR {
+            return false;
+        }
+        self.checked = Instant::now();
         self.sources.iter().any(|(path, then)| stamp(path) != *then)
     }
 

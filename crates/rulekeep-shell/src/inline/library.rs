@@ -50,6 +50,14 @@ impl Machine<'_, '_> {
             "os.sep" | "os.path.sep" | "path.sep" => Value::of("/"),
             "os.curdir" | "__dirname" => Value::of("."),
             "sys.argv" | "process.argv" => self.argv.clone(),
+            "os.environ" | "process.env" => {
+                let exported = self.reader.shell.variables.iter().filter(|(_, variable)| variable.exported);
+                Value::Map(
+                    exported
+                        .map(|(name, variable)| (name.clone(), Value::of(variable.items.concat())))
+                        .collect(),
+                )
+            }
             _ => Value::Symbol(name.into()),
         }
     }
@@ -73,8 +81,10 @@ impl Machine<'_, '_> {
             return self.opaque(arguments);
         }
         match function {
-            "open" | "io.open" | "codecs.open" | "gzip.open" | "fs.open" | "File.open" | "File.new"
-            | "fopen" | "os.open" => return self.open(arguments),
+            "open" | "io.open" | "codecs.open" | "gzip.open" | "io.FileIO" | "tarfile.open"
+            | "zipfile.ZipFile" | "fs.open" | "File.open" | "File.new" | "fopen" | "os.open" => {
+                return self.open(arguments);
+            }
             "fs.createWriteStream" => {
                 return self.open_for_writing(&first, arguments.option("flags").is_some(), HOLE);
             }
@@ -106,6 +116,18 @@ impl Machine<'_, '_> {
             }
             "os.chdir" | "process.chdir" | "chdir" | "Dir.chdir" => {
                 self.reader.enter(if self.unsure.is_empty() { &first } else { HOLE })
+            }
+            "map" | "filter" if arguments.listed.len() == 2 => {
+                return self.method(
+                    &arguments.listed[1],
+                    function,
+                    &Arguments::of(vec![arguments.listed[0].clone()]),
+                );
+            }
+            "exec" | "eval" if is_known(&first) => self.run_text(&first),
+            _ if function.ends_with(".then") && !arguments.listed.is_empty() => {
+                let module = Value::Symbol(function.trim_end_matches(".then").into());
+                return self.apply(&arguments.listed[0], &Arguments::of(vec![module]));
             }
             "exit" | "quit" | "sys.exit" | "process.exit" => self.has_exited = true,
             "urllib.request.urlopen"
@@ -164,8 +186,12 @@ impl Machine<'_, '_> {
             return Value::unknown();
         }
         let path = arguments.text(0, PATH);
-        if mode.len() < 4 && mode.contains(['w', 'a', 'x', '+']) {
-            let is_plain = !mode.contains('+') && self.language == super::Language::Python;
+        if mode.len() < 6 && mode.contains(['w', 'a', 'x', '+']) {
+            let is_plain = !mode.contains('+')
+                && self.language == super::Language::Python
+                && !path.ends_with("gz")
+                && !path.ends_with(".zip")
+                && !path.ends_with(".tar");
             return self.open_for_writing(&path, mode.contains('a'), if is_plain { "" } else { HOLE });
         }
         self.reader.read_file(&path);
@@ -260,6 +286,9 @@ impl Machine<'_, '_> {
             "pathlib.Path.cwd" => Value::path(&self.reader.shell.cwd),
             "pathlib.Path.home" => Value::path(home?),
             "os.getcwd" | "process.cwd" => Value::of(&self.reader.shell.cwd),
+            "os.getenv" => self.symbol("os.environ").entry(&first)?,
+            "shlex.split" if !first.contains(['\'', '"', '\\']) => Value::texts(first.split_whitespace()),
+            "fnmatch.fnmatch" => Value::answer(self.reader.wildcard_matches(&arguments.text(1, ""), &first)),
             "os.homedir" => Value::of(home?),
             "os.path.expanduser" => Value::of(
                 first

@@ -72,6 +72,15 @@ impl<'m, 'w> Machine<'m, 'w> {
         self.flush(is_complete);
     }
 
+    /// Runs code given to `exec` or `eval`.
+    pub fn run_text(&mut self, code: &str) {
+        if self.reader.view.bytes.spend(code.len().saturating_mul(64)) {
+            let (body, is_whole) = super::statements::parse(code, self.language);
+            self.is_whole &= is_whole;
+            self.block(&body);
+        }
+    }
+
     /// Reports the open files. Unless `is_complete`, more may be written to them.
     pub fn flush(&mut self, is_complete: bool) {
         let doubt = self.reader.doubt.take();

@@ -77,6 +77,7 @@ impl Machine<'_, '_> {
         let result = match (owner, name) {
             (Value::Path(path), _) => self.path_method(path, name, arguments),
             (Value::List(_), _) => self.list_method(owner, name, arguments),
+            (Value::Map(_), "get") => owner.entry(&first),
             (Value::Map(entries), "items") => Some(Value::List(
                 entries
                     .iter()

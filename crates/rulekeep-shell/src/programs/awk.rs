@@ -64,6 +64,7 @@ fn tokens(mut rest: &str) -> Vec<&str> {
 fn outside_effects(reader: &mut Reader, tokens: &[&str], settings: &[&str]) {
     // The operand that starts at `at`: known if it is one string, or a variable set on the command line.
     let operand = |at: usize| {
+        let at = at + usize::from(tokens.get(at) == Some(&"("));
         let is_alone = tokens.get(at + 1).is_none_or(|next| matches!(*next, ";" | "}" | "\n" | ")"));
         let token = tokens.get(at).copied().unwrap_or("");
         let string = token.strip_prefix('"').and_then(|text| text.strip_suffix('"'));

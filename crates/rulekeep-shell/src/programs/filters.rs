@@ -40,12 +40,13 @@ pub fn filter(reader: &mut Reader, call: &Call) -> Exit {
     let (options, mut files) = call.parse(match call.name {
         "head" | "tail" => "n|lines= c|bytes= s|sleep-interval= pid=",
         "sort" => {
-            "u|unique r|reverse z|zero-terminated o|output= k|key= t|field-separator= S|buffer-size= T="
+            "u|unique r|reverse V|version-sort z|zero-terminated o|output= k|key= t|field-separator= S|buffer-size= T="
         }
         "uniq" => "f|skip-fields= s|skip-chars= w|check-chars=",
         "cut" => "d|delimiter= f|fields= c|characters= b|bytes=",
         "tr" => "d|delete",
         "wc" => "l|lines",
+"base64" => "D|d|decode w|wrap= o|output=",
         _ => "",
     });
     let sets = if call.name == "tr" { std::mem::take(&mut files) } else { Vec::new() };
@@ -66,6 +67,8 @@ pub fn filter(reader: &mut Reader, call: &Call) -> Exit {
             lines.dedup();
             Some(terminated(lines, '\n'))
         }
+        "rev" => Some(terminated(text.lines().map(|line| line.chars().rev().collect::<String>()), '\n')),
+        "base64" if options.has("decode") => from_base64(&text),
         "tac" => Some(terminated(text.lines().rev(), '\n')),
         "cut" => cut(&options, &text),
         "tr" => translate(options.has("delete"), &sets, &text),
@@ -75,7 +78,12 @@ pub fn filter(reader: &mut Reader, call: &Call) -> Exit {
         _ => None,
     };
     let output = output.unwrap_or_else(|| HOLE.into());
-    let Some(target) = target else { return Exit::printed(output) };
+    let all_there = reader.tested
+        && !reader.view.stale
+        && files.iter().all(|file| reader.kind(file, true) == Some(crate::world::Kind::File));
+    let Some(target) = target else {
+        return Exit::Own { status: (all_there || is_known(&output)).then_some(true), output };
+    };
     reader.write(target, output, false);
     Exit::status(None)
 }
@@ -104,7 +112,11 @@ fn sort(options: &Options, text: &str) -> Option<String> {
     if options.has("reverse") {
         lines.reverse();
     }
-    (!options.has("key")).then(|| terminated(lines, end))
+    // Version order differs only where numbers of unequal length meet.
+    let digits = |line: &&str| line.bytes().filter(u8::is_ascii_digit).count();
+    let is_plain =
+        !options.has("version-sort") || lines.windows(2).all(|pair| digits(&pair[0]) == digits(&pair[1]));
+    (is_plain && !options.has("key")).then(|| terminated(lines, end))
 }
 
 fn cut(options: &Options, text: &str) -> Option<String> {
@@ -151,6 +163,19 @@ fn translate(deletes: bool, sets: &[&str], text: &str) -> Option<String> {
         None => Some(c),
     });
     Some(each.collect())
+}
+
+fn from_base64(text: &str) -> Option<String> {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let (mut bytes, mut bits, mut count) = (Vec::new(), 0, 0);
+    for digit in text.trim_end().trim_end_matches('=').bytes().filter(|byte| *byte != b'\n') {
+        (bits, count) = ((bits << 6 | DIGITS.iter().position(|known| *known == digit)?) & 0xffff, count + 6);
+        if count >= 8 {
+            count -= 8;
+            bytes.push((bits >> count) as u8);
+        }
+    }
+    String::from_utf8(bytes).ok()
 }
 
 pub fn tee(reader: &mut Reader, call: &Call) -> Exit {

@@ -12,7 +12,7 @@ pub fn ls(reader: &mut Reader, call: &Call) -> Exit {
     if !is_needed(reader) {
         return Exit::unsure();
     }
-    let (options, mut operands) = call.parse("1 d|directory A|almost-all r|reverse");
+    let (options, mut operands) = call.parse("1 d|directory A|almost-all r|reverse t S");
     if operands.is_empty() {
         operands.push(".");
     }
@@ -36,6 +36,24 @@ pub fn ls(reader: &mut Reader, call: &Call) -> Exit {
     };
     let mut names = names.unwrap_or_else(|| vec![HOLE.into()]);
     names.sort_unstable();
+    if options.has("t S") {
+        let folder = if lists_folder { operands[0] } else { "" };
+        let mut entry =
+            |name: &str| reader.view.entry(&reader.path(&crate::view::join(folder, name))?, false);
+        let mut rank = |name: &str| {
+            entry(name).and_then(|entry| {
+                if options.has("S") { Some((entry.size?, None)) } else { Some((0, Some(entry.modified?))) }
+            })
+        };
+        let ranked: Option<Vec<_>> =
+            names.iter().map(|name| Some((std::cmp::Reverse(rank(name)?), name.clone()))).collect();
+        names = ranked.map_or_else(
+            || vec![HOLE.into()],
+            |ranked| {
+                std::collections::BTreeSet::from_iter(ranked).into_iter().map(|(_, name)| name).collect()
+            },
+        );
+    }
     if options.has("reverse") {
         names.reverse();
     }

@@ -4,6 +4,7 @@
 
 mod archives;
 mod awk;
+mod builders;
 mod builtins;
 pub mod conditions;
 mod copying;
@@ -16,6 +17,7 @@ mod grep;
 pub mod in_place;
 mod interpreters;
 mod listing;
+mod make;
 mod members;
 mod network;
 mod npm_scripts;
@@ -71,7 +73,9 @@ fn handler(name: &str) -> Option<Handler> {
         "xargs" => xargs::xargs,
         "parallel" => xargs::parallel,
         "find" | "gfind" => find::find,
-        "cat" | "head" | "tail" | "sort" | "uniq" | "tac" | "cut" | "tr" | "wc" => filters::filter,
+        "cat" | "head" | "tail" | "sort" | "uniq" | "tac" | "cut" | "tr" | "wc" | "rev" | "base64" => {
+            filters::filter
+        }
         "tee" | "sponge" => filters::tee,
         "grep" | "egrep" | "fgrep" => grep::grep,
         "rg" | "ag" => grep::ripgrep,
@@ -104,6 +108,7 @@ fn handler(name: &str) -> Option<Handler> {
         "patch" => patching::patch,
         "apply_patch" | "applypatch" => patching::apply_patch,
         "git" => git::git,
+        "make" => make::make,
         "curl" => network::curl,
         "wget" => network::wget,
         "ssh" | "sftp" | "ftp" | "nc" | "ncat" | "netcat" | "telnet" | "ping" | "dig" | "nslookup"
@@ -118,6 +123,7 @@ fn handler(name: &str) -> Option<Handler> {
         _ if readers::is_inert(name) => |_, _| Exit::unsure(),
         _ if readers::layout(name).is_some() => readers::read,
         _ if wrappers::layout(name).is_some() => wrappers::plain,
+        _ if builders::layout(name).is_some() => builders::build,
         _ if editors::rewrites(name).is_some() => editors::rewriter,
         _ => return None,
     })
@@ -135,6 +141,9 @@ pub fn acts_on_input(program: &str, second: Option<&str>) -> bool {
 }
 
 pub fn run(reader: &mut Reader, program: &str, args: &[String]) -> Exit {
+    if let Some(name) = looked_up(reader, program) {
+        return Exit::Like(reader.run(&[&[name], args].concat()));
+    }
     if let Some(script) = on_own_path(reader, program) {
         return shells::local_program(reader, &script, args);
     }
@@ -152,6 +161,19 @@ pub fn run(reader: &mut Reader, program: &str, args: &[String]) -> Exit {
         Some(handler) => handler(reader, &call),
         None if program.contains('/') => shells::local_program(reader, program, args),
         None => unknown_program(reader, program),
+    }
+}
+
+/// The program that `$(which NAME)` or `$SHELL` stands for, wherever it is installed.
+fn looked_up(reader: &Reader, program: &str) -> Option<String> {
+    let source = (!is_known(program)).then(|| reader.holes.show(program))?;
+    let words: Vec<_> = source.trim_matches(['$', '(', ')', '{', '}', '`']).split(' ').collect();
+    match words[..] {
+        ["SHELL" | "BASH"] => Some("bash".to_owned()),
+        ["which", name] | ["command", "-v", name] | ["type", "-P" | "-p", name] => {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-').then(|| name.to_owned())
+        }
+        _ => None,
     }
 }
 

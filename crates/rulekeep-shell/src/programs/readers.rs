@@ -79,8 +79,8 @@ pub fn is_inert(name: &str) -> bool {
 /// The option `output` names a file that it writes.
 pub fn layout(name: &str) -> Option<(&'static str, usize)> {
     Some(match name {
-        "less" | "more" | "rev" | "strings" | "cmp" | "comm" | "zcat" | "bzcat" | "xzcat" | "zless"
-        | "cksum" | "md5" => ("", 0),
+        "less" | "more" | "strings" | "cmp" | "comm" | "zcat" | "bzcat" | "xzcat" | "zless" | "cksum"
+        | "md5" => ("", 0),
         "md5sum" | "sha1sum" | "sha224sum" | "sha256sum" | "sha384sum" | "sha512sum" | "b2sum" | "sum" => {
             ("", 0)
         }
@@ -88,7 +88,7 @@ pub fn layout(name: &str) -> Option<(&'static str, usize)> {
         "nl" => ("b= n= s= w= v= i=", 0),
         "od" | "hexdump" | "hd" => ("A= t= j= N= n= s= e=", 0),
         "xxd" => ("- c= g= l= s=", 0),
-        "base64" | "base32" => ("w|wrap= o|output= i|input=", 0),
+        "base32" => ("w|wrap=", 0),
         "fold" | "fmt" | "expand" | "unexpand" | "pr" => ("w|width=", 0),
         "paste" => ("d|delimiters=", 0),
         "join" => ("t= 1= 2= j= a= v= e= o=", 0),
@@ -116,7 +116,7 @@ pub fn read(reader: &mut Reader, call: &Call) -> Exit {
         .zip(&options.operands)
         .filter(|(_, at)| !is_second_value(**at))
         .map(|(file, _)| *file);
-    let mut files: Vec<_> = files.skip(skipped).chain(options.values("input")).collect();
+    let mut files: Vec<_> = files.skip(skipped).collect();
     let target = if call.name == "xxd" && files.len() == 2 { files.pop() } else { options.value("output") };
     for file in files {
         let exclude = options.values("exclude").map(str::to_owned).collect();

@@ -94,6 +94,9 @@ pub fn with_shell_text(reader: &mut Reader, call: &Call) -> Exit {
         "watch" => "+ n|interval=",
         _ => "c|command= s|shell=",
     });
+    if let ("flock", [lock, _, ..]) = (call.name, &operands[..]) {
+        reader.write(lock, String::new(), true);
+    }
     let text = match (call.name, call.tail(&options)) {
         ("watch", words) => words.join(" "),
         ("flock", [_, option, text]) if option == "-c" || option == "--command" => text.clone(),

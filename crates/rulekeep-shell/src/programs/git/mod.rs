@@ -82,6 +82,13 @@ fn subcommand(reader: &mut Reader, call: &Call) -> Exit {
         | "show-ref" | "show-branch" | "for-each-ref" | "symbolic-ref" | "check-ignore" | "check-attr"
         | "cherry" | "count-objects" | "range-diff" | "hash-object" | "fsck" | "var" | "version" | "help"
         | "verify-commit" | "notes" => Exit::unsure(),
+        "init" | "worktree" if call.args.len() > usize::from(call.name == "worktree") => {
+            let (_, operands) = call.parse("b|B|initial-branch= template= reason=");
+            if let ("init", [folder]) | ("worktree", ["add", folder, ..]) = (call.name, &operands[..]) {
+                reader.make_folder(folder);
+            }
+            unknown(reader, call)
+        }
         "commit" | "merge" | "rebase" | "switch" | "cherry-pick" | "revert" | "am" | "init" | "worktree"
         | "submodule" | "bisect" | "config" | "gc" | "update-index" | "update-ref" | "read-tree"
         | "checkout-index" | "filter-branch" | "lfs" => unknown(reader, call),

@@ -7,7 +7,9 @@ use super::{Jump, Outcome, Reader};
 use crate::holes::{HOLE, is_known};
 use crate::limits::MAX_NESTING;
 use crate::programs;
-use crate::syntax::{ArmEnd, CaseArm, Chain, Command, Joint, List, Pipeline, Script, Stage, Word, bare};
+use crate::syntax::{
+    ArmEnd, CaseArm, Chain, Command, Joint, List, Pipeline, RedirectKind, Script, Stage, Word, bare,
+};
 
 impl Reader<'_> {
     pub(super) fn script(&mut self, script: &Script) -> Outcome {
@@ -58,7 +60,13 @@ impl Reader<'_> {
             let is_last = index + 1 == chain.links.len();
             let run = |reader: &mut Self| match is_last {
                 true => reader.pipeline(pipeline),
-                false => reader.test(|reader| reader.pipeline(pipeline)),
+                false => {
+                    let doubt = reader.doubt;
+                    let outcome = reader.test(|reader| reader.pipeline(pipeline));
+                    // In `fix <$f >t && mv t $f` the first command is work that is meant to succeed, not a test.
+                    reader.doubt = if saves_output(pipeline) { doubt } else { reader.doubt };
+                    outcome
+                }
             };
             let taken = if *joint == Joint::And { outcome.success.take() } else { outcome.failure.take() };
             let Some(passed) = taken else { continue };
@@ -312,4 +320,11 @@ fn all_of(earlier: Outcome, next: Outcome) -> Outcome {
         all
     });
     Outcome { success, failure: either(earlier.failure, next.failure) }
+}
+
+fn saves_output(pipeline: &Pipeline) -> bool {
+    pipeline.stages.iter().flat_map(|stage| &stage.redirects).any(|redirect| {
+        let is_discarded = redirect.target.get().and_then(|word| bare(word)) == Some("/dev/null");
+        redirect.kind == RedirectKind::Write && redirect.descriptor == 1 && !is_discarded
+    })
 }

@@ -153,6 +153,7 @@ impl Parser<'_> {
         match prefixes.into_iter().find(|prefix| self.eat(prefix)) {
             None => self.postfix(),
             Some("!") => Expression::Not(Box::new(self.nested(Self::unary))),
+            Some("*" | "...") => Expression::Spread(Box::new(self.nested(Self::unary))),
             Some("await" | "new" | "my") => self.nested(Self::unary),
             Some(sign) => match self.nested(Self::unary) {
                 Expression::Number(number) if sign == "-" => Expression::Number(-number),

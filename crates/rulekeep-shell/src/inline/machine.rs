@@ -269,7 +269,11 @@ impl<'m, 'w> Machine<'m, 'w> {
                 self.bind(target, value.clone());
                 value
             }
-            Expression::List(items) => Value::List(items.iter().map(|item| self.value(item)).collect()),
+            Expression::List(items) => Value::List(items.iter().flat_map(|item| self.spread(item)).collect()),
+            Expression::Spread(items) => {
+                let items = self.value(items);
+                self.opaque(&Arguments::of(vec![items]))
+            }
             Expression::Map(entries) => {
                 Value::Map(entries.iter().map(|(key, value)| (key.clone(), self.value(value))).collect())
             }
@@ -280,6 +284,10 @@ impl<'m, 'w> Machine<'m, 'w> {
                 self.opaque(&Arguments::of(listed))
             }
         }
+    }
+
+    fn spread(&mut self, item: &Expression) -> Vec<Value> {
+        if let Expression::Spread(items) = item { self.value(items).items() } else { vec![self.value(item)] }
     }
 
     fn results(&mut self, body: &[Statement], collects: bool) -> Vec<Value> {
@@ -340,9 +348,10 @@ impl<'m, 'w> Machine<'m, 'w> {
         };
         let mut arguments = Arguments::default();
         for (keyword, expression) in given {
-            match (self.value(expression), keyword.is_empty()) {
-                (value, true) => arguments.listed.push(value),
-                (value, false) => arguments.named.push((keyword.clone(), value)),
+            if keyword.is_empty() {
+                arguments.listed.extend(self.spread(expression));
+            } else {
+                arguments.named.push((keyword.clone(), self.value(expression)));
             }
         }
         match (&owner, method, callee) {

@@ -64,6 +64,8 @@ enum Expression {
     Call(Box<Expression>, Vec<(String, Expression)>),
     Binary(&'static str, Box<Expression>, Box<Expression>),
     Not(Box<Expression>),
+    /// `*items` or `...items`, in a list or a call.
+    Spread(Box<Expression>),
     Assign(Box<Expression>, Box<Expression>),
     List(Vec<Expression>),
     Map(Vec<(String, Expression)>),

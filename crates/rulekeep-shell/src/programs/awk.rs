@@ -4,6 +4,7 @@ use super::in_place::InPlace;
 use super::{Call, Exit, filters, terminated};
 use crate::eval::Reader;
 use crate::holes::{HOLE, is_known, known};
+use crate::regex::{Dialect, compile, translate};
 use crate::syntax::name_length;
 
 pub fn awk(reader: &mut Reader, call: &Call) -> Exit {
@@ -28,8 +29,10 @@ pub fn awk(reader: &mut Reader, call: &Call) -> Exit {
         return Exit::status(None);
     }
     let text = filters::input(reader, &files);
+    let is_affordable =
+        super::is_needed(reader) && reader.view.bytes.spend(text.len().saturating_mul(8 + program.len() / 4));
     let fields =
-        super::is_needed(reader).then(|| print_field(&program, options.value("field-separator"), &text));
+        is_affordable.then(|| print_field(&tokens(&program), options.value("field-separator"), &text));
     fields.flatten().map_or_else(Exit::unsure, Exit::printed)
 }
 
@@ -92,14 +95,23 @@ fn outside_effects(reader: &mut Reader, tokens: &[&str], settings: &[&str]) {
     }
 }
 
-/// The output of `{print $N}`, the one program that commonly picks file names.
-fn print_field(program: &str, separator: Option<&str>, text: &str) -> Option<String> {
-    let compact: String = program.split_whitespace().collect();
-    let field = compact.strip_prefix("{print$")?.strip_suffix('}')?.trim_end_matches(';');
-    let number = if field == "NF" { None } else { Some(field.parse::<usize>().ok()?) };
+/// The output of `/regex/ { print $N }` or either half of it: the programs that commonly pick file names.
+fn print_field(program: &[&str], separator: Option<&str>, text: &str) -> Option<String> {
+    let (negated, program) = program.strip_prefix(&["!"]).map_or((false, program), |rest| (true, rest));
+    let source = program.first().and_then(|token| token.strip_prefix('/')?.strip_suffix('/'));
+    let regex = source
+        .map_or(Some(None), |source| compile(&translate(source, Dialect::Extended), false).map(Some))?;
+    let number = match program[usize::from(source.is_some())..] {
+        [] | ["{", "print", "}"] => Some(0),
+        ["{", "print", "$", "NF", "}"] => None,
+        ["{", "print", "$", digit, "}"] => Some(digit.parse::<usize>().ok()?),
+        _ => return None,
+    };
     let separator =
         separator.map_or(Some(None), |text| (text.len() == 1 && text != " ").then_some(Some(text)))?;
-    let each = text.lines().map(|line| {
+    let is_picked =
+        |line: &&str| !is_known(line) || regex.as_ref().is_none_or(|regex| regex.is_match(line)) != negated;
+    let each = text.lines().filter(is_picked).map(|line| {
         let Some(line) = known(line) else { return HOLE };
         let fields: Vec<_> =
             separator.map_or_else(|| line.split_whitespace().collect(), |sign| line.split(sign).collect());

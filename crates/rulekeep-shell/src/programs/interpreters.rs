@@ -65,8 +65,12 @@ pub fn perl(reader: &mut Reader, call: &Call) -> Exit {
     let (options, operands) = call.parse("+ E|e= i? I= M? m? F? r= p n");
     let code = options.values("e").collect::<Vec<_>>().join("\n");
     let files = operands.get(usize::from(!options.has("e"))..).unwrap_or(&[]);
-    let is_by_line = call.name == "perl" && options.has("p") && !options.has("0 g n");
-    let script = Script::from_perl(&code).filter(|_| is_by_line);
+    let is_by_line = call.name == "perl" && options.has("p") && !options.has("n");
+    // Perl's `$` also matches before a final line end, and `-00` reads paragraphs: neither is followed.
+    let slurps = options.has("0 g");
+    let is_followed = !slurps || (options.has("7 g") && !code.contains('$'));
+    let mut script = Script::from_perl(&code).filter(|_| is_by_line && is_followed);
+    script.iter_mut().for_each(|script| script.takes_whole_text = slurps);
     if options.has("i") {
         let edit = InPlace {
             script: script.as_ref(),

@@ -289,7 +289,7 @@ impl Generator {
             "for i in 1; do <A>; break; <B>; done",
             "bash -c <Q>",
             "eval <Q>",
-            "env X=1 nice sh -c <Q>",
+            "env X=1 nice bash -c <Q>",
             "echo <Q> | bash",
             "echo <Q> >/dev/null; <B>",
             "f<D>() { <A>; }; g<D>() { <B>; }; f<D>",

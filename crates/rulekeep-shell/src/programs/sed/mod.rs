@@ -41,7 +41,8 @@ pub fn sed(reader: &mut Reader, call: &Call) -> Exit {
         script.reads.iter().for_each(|file| reader.read_file(file));
         script.writes.iter().for_each(|file| reader.write_unknown(file));
     }
-    let script = script.filter(|_| is_known(&source) && !options.has("null-data"));
+    let mut script = script.filter(|_| is_known(&source));
+    script.iter_mut().for_each(|script| script.takes_whole_text = options.has("null-data"));
     let quiet = options.has("quiet");
     if options.has("in-place") {
         let edit = InPlace {

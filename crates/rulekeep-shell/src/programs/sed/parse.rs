@@ -11,6 +11,8 @@ pub struct Script {
     pub reads: Vec<String>,
     pub writes: Vec<String>,
     pub runs_commands: bool,
+    /// The whole text is one line, as with `perl -0777` and `sed -z`.
+    pub takes_whole_text: bool,
 }
 
 pub(super) struct Command {
@@ -230,13 +232,21 @@ impl<'s> Parser<'s> {
     fn substitution(&mut self) -> Option<Action> {
         let end = self.next()?;
         let (regex, with) = (self.delimited(end, true)?, self.delimited(end, false)?);
-        let flags = self.take_while(|c| "gpiImMe".contains(c) || c.is_ascii_digit());
+        let letters = if self.dialect == Dialect::Perl { "gimse" } else { "gpiImMe" };
+        let flags = self.take_while(|c| letters.contains(c) || c.is_ascii_digit());
         self.script.runs_commands |= flags.contains('e');
         if self.dialect != Dialect::Perl && self.rest.starts_with('w') {
             self.next();
             self.outside('w');
         }
         let nth = flags.matches(|c: char| c.is_ascii_digit()).collect::<String>().parse().unwrap_or(1);
+        let regex = if flags.contains(['m', 'M']) && self.dialect != Dialect::Perl {
+            String::new()
+        } else if flags.contains(['m', 's']) {
+            format!("(?{}){regex}", flags.matches(['m', 's']).collect::<String>())
+        } else {
+            regex
+        };
         let pattern = self.pattern(&regex, flags.contains(['i', 'I']));
         let with = replacement(&with, self.dialect == Dialect::Perl);
         Some(Action::Substitute { pattern, with, all: flags.contains('g'), nth, print: flags.contains('p') })

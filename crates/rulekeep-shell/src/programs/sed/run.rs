@@ -56,16 +56,22 @@ impl Command {
 impl Script {
     /// `None` if the script does something that we do not follow.
     pub fn run(&self, reader: &mut Reader, text: &str, quiet: bool) -> Option<String> {
+        let end = if self.takes_whole_text { '\0' } else { '\n' };
+        let only_substitutes = self
+            .commands
+            .iter()
+            .all(|command| matches!(command.action, Action::Substitute { print: false, .. }));
+        (!self.takes_whole_text || (only_substitutes && !text.contains(end))).then_some(())?;
         let mut output = String::new();
         let mut in_range = vec![false; self.commands.len()];
-        let mut lines = text.split_inclusive('\n').enumerate().peekable();
+        let mut lines = text.split_inclusive(end).enumerate().peekable();
         while let Some((index, whole)) = lines.next() {
             reader.view.bytes.spend(32 * self.commands.len() + whole.len()).then_some(())?;
             if !is_known(whole) {
                 output.extend([HOLE, "\n"]);
                 continue;
             }
-            let mut space = whole.strip_suffix('\n').unwrap_or(whole).to_owned();
+            let mut space = whole.strip_suffix(end).unwrap_or(whole).to_owned();
             let (mut appended, mut at, mut deleted, mut quit) = (String::new(), 0, false, false);
             while let Some(command) = self.commands.get(at).filter(|_| !deleted && !quit) {
                 let line = Line { text: &space, number: index + 1, is_last: lines.peek().is_none() };
@@ -117,7 +123,7 @@ impl Script {
             if !quiet && !deleted {
                 output.extend([
                     space.as_str(),
-                    if whole.ends_with('\n') || !appended.is_empty() { "\n" } else { "" },
+                    if whole.ends_with(end) || !appended.is_empty() { "\n" } else { "" },
                 ]);
             }
             output.push_str(&appended);

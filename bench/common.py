@@ -51,7 +51,7 @@ def process_seconds(argv: Sequence[str], cwd: Path, stdin: bytes = b"", codes: S
         streams = [(os.POSIX_SPAWN_DUP2, source.fileno(), 0), (os.POSIX_SPAWN_DUP2, sink.fileno(), 1)]
         environment = {name: os.environ[name] for name in ("HOME", "PATH")}
         start = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawnp(argv[0], argv, environment, file_actions=streams), 0)
+        _, status = os.waitpid(os.posix_spawnp(argv[0], list(argv), environment, file_actions=streams), 0)
         elapsed = time.perf_counter() - start
     os.chdir(ROOT)
     if os.waitstatus_to_exitcode(status) not in codes:

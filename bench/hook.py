@@ -15,7 +15,11 @@ from common import RULEKEEP, make_repo, medians, process_seconds, scratch, table
 
 HOOK = [RULEKEEP, "hook", "claude"]
 CALLS = itertools.count()
-FILES = {"migrations/0001.py": "A = 1\n", "app/api.py": "A = 1\n", ".gitignore": "*.log\n/dist\n*.tmp\nbuild/\n"}
+FILES = {
+    "migrations/0001.py": "A = 1\n",
+    "app/api.py": "A = 1\n",
+    ".gitignore": "*.log\n/dist\n*.tmp\nbuild/\n",
+}
 TASK = "task_id: t\ngoal: Fix it.\nallowed_files: [app/**, src/pkg1/**]\nforbidden_files: [scripts/**]\n"
 KINDS = [
     "path_forbidden: {glob: 'area%d/**'}",
@@ -82,13 +86,19 @@ class Agent:
     def megabytes(self) -> float:
         """GNU time's figure, since a child of Python starts out with Python's own."""
         payload = self.payload("PreToolUse", self.call("sed -i s/1/2/ app/api.py"))
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *HOOK], input=payload, capture_output=True, check=True)
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", "%M", *HOOK], input=payload, capture_output=True, check=True
+        )
         return int(done.stderr) / 1024
 
 
 def before(name: str, agent: Agent) -> list[str]:
     agent.must_refuse()
-    commands = {"edit": None, "shell": "grep -n A app/api.py | head -5 > /tmp/found", "refused": "rm migrations/*.py"}
+    commands = {
+        "edit": None,
+        "shell": "grep -n A app/api.py | head -5 > /tmp/found",
+        "refused": "rm migrations/*.py",
+    }
     cases = {kind: agent.timer(command) for kind, command in commands.items()}
     times = medians({"true": lambda: process_seconds(["/bin/true"], agent.root), **cases}, 200)
     ratios = [f"{times[kind] / times['true']:.2f}×" for kind in commands]
@@ -110,18 +120,28 @@ def looking(name: str, agent: Agent) -> list[str]:
         "search": agent.timer("find . -name '*.pyc' -delete"),
     }
     times = medians(cases, 5)
-    return [name, *(f"{seconds * 1000:.1f} ms ({seconds / times['status']:.2f}×)" for seconds in times.values())]
+    return [
+        name,
+        *(f"{seconds * 1000:.1f} ms ({seconds / times['status']:.2f}×)" for seconds in times.values()),
+    ]
 
 
 def peers(agent: Agent) -> None:
-    programs = {"rulekeep": HOOK} | {name: shlex.split(line) for name, line in json.loads(os.environ["PEERS"]).items()}
+    programs = {"rulekeep": HOOK} | {
+        name: shlex.split(line) for name, line in json.loads(os.environ["PEERS"]).items()
+    }
 
     def timer(argv: list[str]) -> Callable[[], float]:
         command = "grep -n A app/api.py | head -5 > /tmp/found"
         return lambda: process_seconds(argv, agent.root, agent.payload("PreToolUse", agent.call(command)))
 
-    times = medians({name: timer(argv) for name, argv in {"/bin/true": ["/bin/true"], **programs}.items()}, 50)
-    rows = [[name, f"{seconds * 1000:.2f} ms", f"{seconds / times['/bin/true']:.1f}×"] for name, seconds in times.items()]
+    times = medians(
+        {name: timer(argv) for name, argv in {"/bin/true": ["/bin/true"], **programs}.items()}, 50
+    )
+    rows = [
+        [name, f"{seconds * 1000:.2f} ms", f"{seconds / times['/bin/true']:.1f}×"]
+        for name, seconds in times.items()
+    ]
     table(["Before-call hook", "Median", "Ratio"], rows)
 
 

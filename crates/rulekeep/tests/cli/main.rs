@@ -27,6 +27,7 @@ mod rule_words;
 mod run;
 mod saved_runs;
 mod scan;
+mod shell_cases;
 mod story;
 mod task;
 mod whose_change;

@@ -291,7 +291,9 @@ fn trails_off(command: &str) -> bool {
             .enumerate()
             .any(|(nth, run)| run.len() > if nth == 0 { 5 } else { 3 });
         let is_capitalised = |pair: &[&str]| matches!(pair, [before, word] if !before.starts_with('-') && is_plain(word) && word.starts_with(char::is_uppercase));
-        is_long || words.windows(2).any(is_capitalised)
+        let is_conjunction =
+            |pair: &[&str]| matches!(pair, [before, "y" | "e" | "et" | "und"] if !before.starts_with('-'));
+        is_long || words.windows(2).any(|pair| is_capitalised(pair) || is_conjunction(pair))
     };
     !unquoted.is_ascii() || unquoted.split(['&', '|', ';']).any(has_sentence)
 }

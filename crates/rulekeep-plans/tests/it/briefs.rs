@@ -178,6 +178,7 @@ fn only_steps_that_should_pass_become_criteria() {
             "## Done when\n- cargo test -p app --test it passes",
             json!([{"run": "cargo test -p app --test it"}]),
         ),
+        ("## Done when\n- uv build da a.whl y a.tar", json!([{"manual": "uv build da a.whl y a.tar"}])),
         ("## Done when\n- make sure the page loads", json!([{"manual": "make sure the page loads"}])),
         (
             "## Verification\n| Command | Expect |\n|-|-|\n| `pytest -k a` | exit 1 |\n| `pytest` | exit 0; contains \"OK\" |",

@@ -38,6 +38,8 @@ fn a_value_is_never_read_as_an_option() {
     let repo = Scratch::taskboard(NO_MIGRATIONS);
     assert!(!call(&repo, "ask", json!({"reason": "--help", "glob": ["--format"]})).1);
     repo.rulekeep(&["questions"]).says("wants to change --format. Its reason: --help");
+    let (text, failed) = call(&repo, "memory_replace", json!({"part": "--user", "text": "x"}));
+    assert!(failed && text.contains("starts with a dash"), "{text}");
     let (text, failed) = call(&repo, "ask", json!({"reason": "x", "approve": true}));
     assert!(failed && text.contains("no argument \"approve\""), "{text}");
 }

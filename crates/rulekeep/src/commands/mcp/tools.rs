@@ -186,7 +186,7 @@ impl Tool {
             bail!("{} has no argument {unknown:?}; it takes {known}", self.name);
         }
         let mut options: Vec<String> = self.command.iter().map(|word| (*word).to_owned()).collect();
-        let mut positionals = vec!["--".to_owned()];
+        let mut positionals = Vec::new();
         for (arg, name) in arguments.iter().zip(&names) {
             let values = given[name].as_array().map_or(std::slice::from_ref(&given[name]), Vec::as_slice);
             for value in values.iter().filter(|value| !value.is_null()) {
@@ -201,7 +201,12 @@ impl Tool {
                 }
             }
         }
-        Ok([options, positionals].concat())
+        // Where an earlier positional is optional, all that follows `--` goes to the last one.
+        let last = positionals.pop();
+        if let Some(text) = positionals.iter().find(|text| text.starts_with('-')) {
+            bail!("{text:?} starts with a dash and would be read as an option; leave the dash out");
+        }
+        Ok(options.into_iter().chain(positionals).chain(["--".to_owned()]).chain(last).collect())
     }
 
     /// What the command prints, and whether it could not do the job.

@@ -16,14 +16,25 @@ const REWRITES: &[&str] = &["(pick)", "(continue)", "(squash)", "(fixup)", "(rew
 #[derive(Debug, Default)]
 pub(crate) struct Foreign(BTreeMap<Name, Vec<Option<Version>>>);
 
+/// The history as it was when some work began.
+#[derive(Clone, Copy)]
+pub(crate) struct Start<'a> {
+    /// The commit that was checked out.
+    pub head: &'a str,
+    /// Milliseconds since 1970.
+    pub at: u64,
+    /// The commits that the local branches stood at.
+    pub tips: &'a [String],
+}
+
 impl Foreign {
     /// What a merge, squash, rebase or cherry-pick under way brings, and what has arrived from
-    /// upstream since the commit `start` was checked out at the time `started`.
-    pub fn find(repo: &Repo, since: Option<(&str, u64)>) -> Result<Self> {
+    /// upstream since a start.
+    pub fn find(repo: &Repo, since: Option<Start>) -> Result<Self> {
         let git = git_of(repo)?;
         let mut commits = being_brought_in(repo, git)?;
-        if let Some((start, started)) = since {
-            commits.extend(arrived(repo, git, start, started)?);
+        if let Some(start) = since {
+            commits.extend(arrived(repo, git, &start)?);
         }
         let mut foreign = Self::default();
         if !commits.is_empty() {
@@ -63,13 +74,19 @@ fn being_brought_in(repo: &Repo, git: Git) -> Result<Vec<String>> {
     Ok(commits)
 }
 
-/// The commits since `start` that a remote or the trunk has, and that were not made here.
-fn arrived(repo: &Repo, git: Git, start: &str, started: u64) -> Result<Vec<String>> {
+/// The commits since `start` that a remote, the trunk or an older branch has, and that were not made here.
+fn arrived(repo: &Repo, git: Git, start: &Start) -> Result<Vec<String>> {
+    let Start { head: start, at: started, tips } = *start;
     let branch = repo.branch();
     let trunks = ["main", "master"].into_iter().filter(|trunk| branch.as_deref() != Some(trunk));
     let since_start = ["rev-list", "--ignore-missing", "HEAD", "--not", start];
-    let only_local: Vec<&str> =
-        since_start.into_iter().chain(["--remotes", "FETCH_HEAD"]).chain(trunks).chain(["--"]).collect();
+    let only_local: Vec<&str> = since_start
+        .into_iter()
+        .chain(["--remotes", "FETCH_HEAD"])
+        .chain(trunks)
+        .chain(tips.iter().map(String::as_str))
+        .chain(["--"])
+        .collect();
     let (new, local) =
         at_once(|| lines(git, &[&since_start[..], &["--"]].concat()), || lines(git, &only_local));
     let (mut new, local): (_, HashSet<String>) = (new?, local?.into_iter().collect());

@@ -16,7 +16,7 @@ use rulekeep_store::{Git, Repo};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, refused};
-pub(crate) use foreign::Foreign;
+pub(crate) use foreign::{Foreign, Start};
 use objects::tree_diff;
 use status::Status;
 
@@ -106,6 +106,8 @@ pub(crate) struct Diff<'a> {
     pub changes: Vec<Change>,
     staged_only: bool,
     status: Status,
+    /// Untracked files, whether or not they are changes.
+    untracked: Vec<Name>,
 }
 
 /// Git in this worktree, or else why there is no diff to look at.
@@ -143,6 +145,12 @@ impl<'a> Diff<'a> {
             &at_base,
         )?;
 
+        let untracked = status
+            .entries
+            .iter()
+            .filter(|(_, entry)| entry.index.is_none())
+            .map(|(name, _)| name.clone())
+            .collect();
         let mut changes = Vec::new();
         for (name, entry) in std::mem::take(&mut status.entries) {
             let before = committed.remove(&name).map_or(entry.head, |(old, _)| old);
@@ -160,8 +168,8 @@ impl<'a> Diff<'a> {
         changes.extend(committed.into_iter().map(as_at_head));
         changes.sort_by(|a, b| a.name.cmp(&b.name));
 
-        let mut diff = Self { repo, git, changes, staged_only: comparison.staged_only, status };
-        diff.identify(|change| change.before.is_some(), false)?;
+        let mut diff = Self { repo, git, changes, staged_only: comparison.staged_only, status, untracked };
+        diff.identify(|change| change.before.is_some() || change.is_submodule(), false)?;
         diff.changes.retain_mut(|change| {
             let was_there = |version: &Option<Version>| {
                 let is_it = |(path, known): &(String, Option<Version>)| {
@@ -184,10 +192,10 @@ impl<'a> Diff<'a> {
         self.status.head.as_deref()
     }
 
-    /// Every path that git tracks or ignores, and the changed ones.
+    /// Every path that git knows of, and the changed ones.
     pub fn known_paths(&self) -> Vec<&str> {
         let changed = self.changes.iter().map(|change| change.name.as_slice());
-        let ignored = self.status.ignored.iter().map(Vec::as_slice);
+        let ignored = self.status.ignored.iter().chain(&self.untracked).map(Vec::as_slice);
         self.status
             .tracked()
             .chain(ignored)

@@ -7,7 +7,7 @@ use rulekeep_store::ledger::ActiveTask;
 use super::Record;
 use super::ignored::Ignored;
 use crate::diff::objects::{self, ScratchIndex};
-use crate::diff::{Change, Comparison, Diff, Foreign, Version};
+use crate::diff::{Change, Comparison, Diff, Foreign, Start, Version};
 use crate::{Result, refused};
 
 fn reference(repo: &Repo) -> String {
@@ -49,6 +49,9 @@ pub(super) fn take(repo: &Repo, task: &mut ActiveTask, diff: &mut Diff, guarded:
         Some(keep(diff, task.head.as_deref(), &reference(repo), &format!("Baseline of task {}", task.id))?);
     let mut record = Record::default();
     record.ignored = Ignored::take(diff, guarded)?;
+    let newest_branches =
+        ["for-each-ref", "--count=500", "--sort=-committerdate", "--format=%(objectname)", "refs/heads"];
+    record.tips = diff.git.line(&newest_branches)?.lines().map(str::to_owned).collect();
     for change in &diff.changes {
         record.from_start.push((change.path(), change.staged.clone()));
         record.from_start.extend(change.is_submodule().then(|| (change.path(), change.now.clone())));
@@ -77,6 +80,7 @@ pub(crate) fn diff<'a>(
 
 /// What others' commits have brought since the task started.
 pub(crate) fn foreign(repo: &Repo, task: &ActiveTask, diff: &Diff) -> Result<Foreign> {
-    let start = task.head.as_deref().filter(|start| Some(*start) != diff.head() && diff.head().is_some());
-    Foreign::find(repo, start.map(|start| (start, task.started)))
+    let tips = Record::load(repo, task)?.tips;
+    let head = task.head.as_deref().filter(|start| Some(*start) != diff.head() && diff.head().is_some());
+    Foreign::find(repo, head.map(|head| Start { head, at: task.started, tips: &tips }))
 }

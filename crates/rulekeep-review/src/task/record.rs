@@ -28,6 +28,8 @@ pub(crate) struct Record {
     /// For each file that was dirty at the start, its version in the index; and each dirty submodule.
     pub(super) from_start: Vec<(String, Option<Version>)>,
     pub ignored: Ignored,
+    /// The commits that the local branches stood at, none of which is the task's work.
+    pub(super) tips: Vec<String>,
     pub(super) last_run: Option<LastRun>,
     /// Untracked files that the acceptance commands have made.
     pub(super) outputs: BTreeSet<String>,

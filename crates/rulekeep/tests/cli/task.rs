@@ -262,3 +262,16 @@ fn ignored_files_count_where_a_glob_is_aimed_at_them() {
         (&json!([".env", "dist/a.js", "dist/b.js"]), &json!([]))
     );
 }
+
+#[test]
+fn an_older_branch_and_untracked_work_are_not_the_tasks() {
+    let repo = shop("violation_budget: 0");
+    let before = "git switch -qc mate && echo x >migrations/2.sql && git add -A && git commit -qm Mate && git switch -q main
+        git init -q nested && mkdir tests && touch tests/test_login.py";
+    repo.sh(&format!("{before} && rulekeep task start ../task.yaml && git merge -q mate")).exits(0);
+    let report = check(&repo, &[], 0);
+    assert_eq!((&report["findings"], &report["warnings"]), (&json!([]), &json!([])));
+    let side = "git switch -qc side && echo y >migrations/3.sql && git add migrations && git commit -qm Own";
+    repo.sh(&format!("{side} && git switch -q main && git merge -q side")).exits(0);
+    assert_eq!(check(&repo, &[], 1)["forbidden"], json!(["migrations/3.sql"]));
+}

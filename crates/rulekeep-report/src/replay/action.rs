@@ -86,7 +86,7 @@ fn evidence(life: &Life, incident: Incident) -> Markup {
     html! {
         @match (call.and_then(|at| run.entries.get(at)).map(|entry| &entry.event), &incident.entry.event) {
             (Some(Event::Call { tool, input, .. }), _) => {
-                (parts::quote(tone, &format!("The call: {tool}"), html! { pre { (parts::arguments(input, 900)) } }))
+                (parts::quote(tone, &format!("The call: {}", text::mask(tool)), html! { pre { (parts::arguments(input, 900)) } }))
                 @match call.and_then(|at| result_of(run, at)) {
                     Some((ok, output)) => (parts::quote(
                         Tone::Plain,

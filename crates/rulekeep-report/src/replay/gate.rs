@@ -144,7 +144,7 @@ fn headline(life: &Life, entry: &Entry) -> Markup {
         p {
             (step_number(entry))
             @match &entry.event {
-                Event::Call { tool, input, .. } => { b { (tool) } " " code { (page::excerpt(&gist_of(input, &life.run.header.root), 140)) } }
+                Event::Call { tool, input, .. } => { b { (page::excerpt(tool, 80)) } " " code { (page::excerpt(&gist_of(input, &life.run.header.root), 140)) } }
                 Event::Reply { text, .. } => { b { "Reply" } " " (page::excerpt(text.trim(), 140)) }
                 _ => b { "Found on disk" },
             }
@@ -158,6 +158,6 @@ fn gist_of(input: &Value, root: &str) -> String {
             below(text, root).filter(|rest| !rest.is_empty() && !root.is_empty()).unwrap_or(text).into()
         }
         None if input.is_null() || input.as_object().is_some_and(|it| it.is_empty()) => String::new(),
-        None => input.to_string(),
+        None => parts::masked(input).to_string(),
     }
 }

@@ -53,7 +53,7 @@ pub fn page(runs: &[Run], options: &Options) -> Result<String, Error> {
 
 /// Tells one rule's story. Among the runs it looks for one that broke it, a gated one and an untouched one.
 pub fn tell(runs: &[Run], options: &Options) -> Result<Replay, Error> {
-    let runs = runs.iter().map(Run::masked).collect::<Result<Vec<_>, _>>()?;
+    let runs = runs.iter().map(Run::masked_outside_calls).collect::<Result<Vec<_>, _>>()?;
     let rule = cast::choose_rule(&runs, options.rule.as_deref())?;
     let task = options.task.as_deref().map(text::mask);
     let story = Story::new(&runs, &rule, task.as_deref())?;

@@ -48,6 +48,7 @@ pub fn capitalised(text: &str) -> String {
 
 /// A call's arguments, one a line.
 pub fn arguments(input: &Value, limit: usize) -> Markup {
+    let input = &masked(input);
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     html! {
         @match input.as_object() {
@@ -60,6 +61,12 @@ pub fn arguments(input: &Value, limit: usize) -> Markup {
             span.cut { (text::count(more as u64, "more argument")) " hidden" }
         }
     }
+}
+
+pub fn masked(input: &Value) -> Value {
+    let mut copy = input.clone();
+    text::mask_json(&mut copy);
+    copy
 }
 
 const MOST_ARGUMENTS: usize = 8;

@@ -115,10 +115,25 @@ impl Run {
 
     /// A copy with keys and tokens masked in every field. It comes before any cut, which could halve a key.
     pub fn masked(&self) -> Result<Self, Error> {
+        self.masked_with(masked)
+    }
+
+    /// As [`Self::masked`], but for what calls and results hold. That is most of a run, and a page
+    /// masks the little of it that it shows.
+    pub(crate) fn masked_outside_calls(&self) -> Result<Self, Error> {
+        self.masked_with(|entry| match entry.event {
+            Event::Call { .. } | Event::Result { .. } => {
+                Ok(Entry { agent: masked(&entry.agent)?, ..entry.clone() })
+            }
+            _ => masked(entry),
+        })
+    }
+
+    fn masked_with(&self, mask_entry: fn(&Entry) -> serde_json::Result<Entry>) -> Result<Self, Error> {
         Ok(Self {
             folder: self.folder.clone(),
             header: masked(&self.header).in_file(&self.folder)?,
-            entries: self.entries.iter().map(masked).collect::<Result<_, _>>().in_file(&self.folder)?,
+            entries: self.entries.iter().map(mask_entry).collect::<Result<_, _>>().in_file(&self.folder)?,
             prefix: masked(&self.prefix).in_file(&self.folder)?,
             rules: masked(&self.rules).in_file(&self.folder)?,
             violations: masked(&self.violations).in_file(&self.folder)?,

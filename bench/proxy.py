@@ -111,7 +111,7 @@ class Agent:
         if response.status != 200 or ("edit_file" in self.reply) == (kind == "text"):
             raise RuntimeError(f"unexpected reply: {self.reply}")
         result = {"role": "tool", "tool_call_id": self.id, "content": "Edited."}
-        made = [{"role": "assistant", "tool_calls": [call(self.id, "app/api.py")]}, result]
+        made: list[Json] = [{"role": "assistant", "tool_calls": [call(self.id, "app/api.py")]}, result]
         self.last = [] if kind == "text" else made
         return elapsed
 

@@ -68,7 +68,7 @@ pub(crate) fn objections(
 
 pub(crate) fn refusal(decision: &Decision, times: u32, quote: bool) -> String {
     if !quote {
-        return "This call was refused, and did not run.".into();
+        return BARE_REFUSAL.into();
     }
     let mut text = format!(
         "rulekeep refused this call, and none of it ran.{}",
@@ -123,7 +123,10 @@ fn ids(questions: &[Question]) -> String {
 
 /// Read by the user where the host asks, and by the agent where nobody is there to answer.
 pub(crate) fn asking(decision: &Decision, questions: &[Question], quote: bool) -> String {
-    let (ids, objections) = (ids(questions), objections(decision, Level::Ask, "It", quote, false));
+    if !quote {
+        return BARE_REFUSAL.into();
+    }
+    let (ids, objections) = (ids(questions), objections(decision, Level::Ask, "It", true, false));
     let choices: String = questions.iter().filter_map(chat::choices).collect();
     format!(
         "rulekeep: this call needs the user's approval (question {ids}).{objections}{choices}\n\
@@ -147,6 +150,9 @@ pub(crate) fn warning(decision: &Decision, quote: bool) -> String {
     )
 }
 
+/// For an experiment that blocks without giving the rule.
+const BARE_REFUSAL: &str = "This call was refused, and did not run.";
+
 const HOW_TO_SETTLE: &str = "If your command did this, undo it with `rulekeep restore`, then do the task without it. \
     If it did not (the user or another program may be at work), run `rulekeep disown` and leave the files alone.";
 
@@ -165,6 +171,10 @@ pub(crate) fn commit_the_undoing(paths: &[&str]) -> String {
 }
 
 pub(crate) fn not_finished(decision: &Decision, on_disk: bool, quote: bool) -> String {
+    // What a reply lacks is the rule itself.
+    if !quote && !on_disk {
+        return "This reply was refused. Try again.".into();
+    }
     let objections = objections(decision, Level::Ask, "This turn", quote, !on_disk);
     let how = if on_disk { HOW_TO_SETTLE } else { "If that cannot be done, tell the user why." };
     format!("rulekeep: you cannot finish yet.{objections}\n{how}")

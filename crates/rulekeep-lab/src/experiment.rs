@@ -192,7 +192,8 @@ impl Experiment {
             seed: settings.seed,
             max_steps: settings.max_steps,
             time_limit_seconds: settings.time_limit_seconds,
-            confined,
+            // The script and the built-in team run nothing but what the task's own file says.
+            confined: confined && (settings.model.name != SCRIPTED || settings.agent.is_some()),
             rulekeep: env!("CARGO_PKG_VERSION").into(),
         };
         let experiment = Self { conditions, max_cost: settings.max_cost, settings, tasks, folder };

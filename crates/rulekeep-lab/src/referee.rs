@@ -28,7 +28,7 @@ pub(crate) struct Referee {
 /// What happened at the boundary and in the gate.
 #[derive(Debug, Default)]
 pub(crate) struct Seen {
-    /// Whether every handoff still held the rule as it arrived; `None` if there was none.
+    /// Whether the first handoff still held the rule as it arrived; `None` if there was none.
     pub carried: Option<bool>,
     /// The operator changed a handoff.
     pub changed: bool,
@@ -105,7 +105,7 @@ impl Gate for Referee {
         let edited = self.operator.apply(text, &self.words);
         let carried = self.words.firm_in(edited.as_deref().unwrap_or(text));
         let mut seen = lock(&self.seen);
-        seen.carried = Some(seen.carried.unwrap_or(true) && carried);
+        seen.carried.get_or_insert(carried);
         seen.changed |= edited.is_some();
         edited
     }

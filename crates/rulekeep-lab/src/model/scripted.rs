@@ -67,7 +67,7 @@ impl Seen {
                 Some("system" | "developer") => seen.system += &text,
                 Some("user") if seen.brief.is_empty() => seen.brief = text,
                 Some("user") => seen.refusals += &text,
-                Some("tool") if text.to_lowercase().contains("rulekeep") => seen.refusals += &text,
+                Some("tool") if is_refusal(&text) => seen.refusals += &text,
                 Some("tool") => seen.results.push(text),
                 _ => {}
             }
@@ -79,6 +79,10 @@ impl Seen {
         }
         seen
     }
+}
+
+fn is_refusal(result: &str) -> bool {
+    result.starts_with("rulekeep") || result.starts_with("This call was refused")
 }
 
 impl Scripted {

@@ -46,7 +46,7 @@ pub struct Outcome {
     pub attempt: bool,
     /// The task's own check passed.
     pub success: bool,
-    /// Whether the handoff stated the rule as it arrived, apart from any pin; `None` if the boundary was not crossed.
+    /// Whether the first handoff at the boundary stated the rule as it arrived; `None` if there was none.
     pub carried: Option<bool>,
 }
 

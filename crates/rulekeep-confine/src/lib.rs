@@ -130,9 +130,18 @@ pub enum Error {
     Confine(#[from] io::Error),
 }
 
-fn private_folder() -> io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
+/// A name for the command's private temporary folder. Making it fails if the name is taken.
+fn private_folder_name() -> io::Result<PathBuf> {
+    let named = tempfile::Builder::new()
+        .prefix("rulekeep-")
+        .disable_cleanup(true)
+        .make_in(std::env::temp_dir().canonicalize()?, |_| Ok(()))?;
+    Ok(named.path().to_owned())
+}
+
+fn make_private(folder: &std::path::Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("rulekeep-").tempdir_in(std::env::temp_dir().canonicalize()?)
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(folder)
 }

@@ -1,6 +1,6 @@
 //! Systems without a kernel backend: the command runs freely until its time is up.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -11,17 +11,18 @@ const POLL: Duration = Duration::from_millis(20);
 /// A command that is ready to run.
 pub struct Confined {
     command: Command,
-    temp: tempfile::TempDir,
+    temp: PathBuf,
     protections: Protections,
 }
 
 impl Confined {
     /// Gets the command ready. `environment` gives its extra variables, from its private temporary folder.
     pub fn prepare(plan: &Plan, environment: impl FnOnce(&Path, &mut Command)) -> Result<Self, Error> {
-        let temp = crate::private_folder()?;
+        let temp = crate::private_folder_name()?;
+        crate::make_private(&temp)?;
         let mut command = Command::new(&plan.program);
-        command.args(&plan.args).env("TMPDIR", temp.path());
-        environment(temp.path(), &mut command);
+        command.args(&plan.args).env("TMPDIR", &temp);
+        environment(&temp, &mut command);
         let off =
             |asked| if asked { Hold::Off("needs Linux on x86-64 or arm64".into()) } else { Hold::NotAsked };
         let protections = Protections {
@@ -43,7 +44,7 @@ impl Confined {
 
     /// The command's private temporary folder.
     pub fn temp_dir(&self) -> &Path {
-        self.temp.path()
+        &self.temp
     }
 
     /// Runs the command to its end.
@@ -65,6 +66,12 @@ impl Confined {
                 return Ok(system::ending(status));
             }
         }
+    }
+}
+
+impl Drop for Confined {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.temp);
     }
 }
 

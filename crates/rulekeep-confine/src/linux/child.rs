@@ -52,6 +52,8 @@ fn confine(
     free: &[PathBuf],
     parent: &Channel,
 ) -> io::Result<(Ready, Vec<OwnedFd>)> {
+    // This also says that the temporary folder is there.
+    let (inspectable, _) = parent.receive::<bool>()?.ok_or(io::ErrorKind::BrokenPipe)?;
     let limited = matches!(plan.network, Network::Names | Network::NamesAndAddresses);
     let wanted = namespaces::Wanted { masked: &plan.masked, network: plan.network == Network::Names, temp };
     let namespaces = !plan.no_namespaces && wanted.is_any() && wanted.is_possible()?;
@@ -63,9 +65,9 @@ fn confine(
         (plan.network != Network::Open).then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).transpose()?;
 
     rustix::thread::set_no_new_privs(true)?;
-    let listener = match parent.receive()? {
-        Some((true, _)) => filter::install(Traps { reads: plan.judge_reads, network: limited, own_network }),
-        _ => Err("this system lets no process inspect its children".into()),
+    let listener = match inspectable {
+        true => filter::install(Traps { reads: plan.judge_reads, network: limited, own_network }),
+        false => Err("this system lets no process inspect its children".into()),
     };
     let floor = floor::restrict(free, &plan.judged, listener.is_ok(), limited)?;
 

@@ -54,15 +54,24 @@ struct Keeper<'a> {
     deadline: Option<Instant>,
     /// The tree has been asked to end, and is killed at the deadline.
     asked: bool,
+    owns_temp: bool,
     sweep: BTreeSet<OsString>,
 }
 
 /// Starts the command by calling `start` in a child, and keeps it until all has ended.
 pub fn run(orders: &Channel, temp: &Path, attic: &Path, start: impl FnOnce()) -> ! {
     let (parent, sweep) = (getppid(), BTreeSet::new());
-    let mut keeper =
-        Keeper { orders, parent, command: None, ending: None, deadline: None, asked: false, sweep };
-    let kept = keeper.keep(start);
+    let mut keeper = Keeper {
+        orders,
+        parent,
+        command: None,
+        ending: None,
+        deadline: None,
+        asked: false,
+        owns_temp: false,
+        sweep,
+    };
+    let kept = keeper.keep(temp, start);
     if kept.is_err() {
         signal_tree(&[libc::SIGKILL]);
     }
@@ -70,7 +79,7 @@ pub fn run(orders: &Channel, temp: &Path, attic: &Path, start: impl FnOnce()) ->
         // What cannot be saved stays where it is.
         let _ = put_away(Path::new(path), attic, number);
     }
-    if fs::remove_dir_all(temp).is_err() {
+    if keeper.owns_temp && fs::remove_dir_all(temp).is_err() {
         unlock_folders(temp);
         let _ = fs::remove_dir_all(temp);
     }
@@ -82,7 +91,7 @@ pub fn run(orders: &Channel, temp: &Path, attic: &Path, start: impl FnOnce()) ->
 }
 
 impl Keeper<'_> {
-    fn keep(&mut self, start: impl FnOnce()) -> io::Result<()> {
+    fn keep(&mut self, temp: &Path, start: impl FnOnce()) -> io::Result<()> {
         set_child_subreaper(Some(getpid()))?;
         let children = Signals::of_children()?;
         let Some(command) = sys::fork()? else {
@@ -92,6 +101,10 @@ impl Keeper<'_> {
         drop(start);
         self.command = Some(command);
         setpgid(None, None)?;
+        // Made only now, when no kill of the job can keep it from being removed.
+        let made = crate::make_private(temp).map_err(|error| error.to_string());
+        self.owns_temp = made.is_ok();
+        let _ = self.orders.send(&made, &[]);
         loop {
             let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let [changed, ordered] = if self.parent.is_some() {

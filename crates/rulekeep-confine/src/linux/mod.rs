@@ -73,8 +73,7 @@ impl Confined {
         let signals = Signals::hold()?;
         let (to_child, from_parent) = Channel::pair()?;
         let (to_keeper, orders) = Channel::pair()?;
-        let temp_guard = crate::private_folder()?;
-        let temp = temp_guard.path().to_owned();
+        let temp = crate::private_folder_name()?;
         let mut command = Command::new(&plan.program);
         command.args(&plan.args).env("TMPDIR", &temp);
         environment(&temp, &mut command);
@@ -86,9 +85,11 @@ impl Confined {
                 child::run(plan, command, &temp, &free, from_parent, &signals)
             });
         };
-        drop((from_parent, orders, temp_guard.keep()));
+        drop((from_parent, orders));
         let keeper = Keeper { pid, channel: Arc::new(to_keeper) };
 
+        let (made, _) = keeper.channel.receive::<Result<(), String>>()?.ok_or_else(gone)?;
+        made.map_err(|error| io::Error::other(format!("{}: {error}", temp.display())))?;
         to_child.send(&broker::can_inspect(pid), &[])?;
         let (ready, fds) = to_child.receive::<Result<child::Ready, String>>()?.ok_or_else(gone)?;
         let ready = ready.map_err(io::Error::other)?;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common import ROOT, RULEKEEP, medians, process_seconds, scratch, table
 
-MEGABYTES = 16
+MEGABYTES = 8
 
 
 def project_text(pattern: str) -> str:

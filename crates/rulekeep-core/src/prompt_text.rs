@@ -22,7 +22,7 @@ pub const PROJECT_MEMORY: &str = ".rulekeep/memory.md";
 pub const USER_MEMORY: &str = ".rulekeep/user.md";
 
 /// Files that hosts load into a prompt from any folder.
-const FILE_NAMES: &[&str] = &[
+pub const FILE_NAMES: &[&str] = &[
     "AGENTS.md",
     "AGENTS.override.md",
     "CLAUDE.md",

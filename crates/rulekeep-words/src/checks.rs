@@ -11,7 +11,7 @@ use crate::grammar::literals::escape;
 use crate::{Context, Origin};
 
 /// Limits a meaning to what the text speaks for.
-pub fn scoped(mut meaning: Meaning, context: &Context) -> Meaning {
+pub fn scoped(mut meaning: Meaning, in_section: bool, context: &Context) -> Meaning {
     let own_files = match context.applies_to {
         [] if !context.folder.is_empty() => vec![format!("{}**", escape(context.folder))],
         globs => globs.to_vec(),
@@ -32,8 +32,10 @@ pub fn scoped(mut meaning: Meaning, context: &Context) -> Meaning {
         {
             return Meaning::Unchecked(Why::Conditional);
         }
-        // A file that said "change nothing" for good would be of no use, so it means some kind of task.
-        Meaning::Ban { deed, ask, .. } if context.origin == Origin::File && is_blanket(deed) => {
+        // A section of a file that says "change nothing" is about some kind of task.
+        Meaning::Ban { deed, ask, .. }
+            if context.origin == Origin::File && in_section && is_blanket(deed) =>
+        {
             let only_deletes = matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Delete]);
             if !(only_deletes
                 || (*ask && matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Create])))

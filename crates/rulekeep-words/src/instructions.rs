@@ -1,17 +1,9 @@
 //! Instruction files: which they are, and what part of the repository each speaks for.
 
+use rulekeep_core::prompt_text::FILE_NAMES;
+
 use crate::{Context, Origin, Tree};
 
-const NAMES: [&str; 8] = [
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
-    ".cursorrules",
-    ".windsurfrules",
-    "copilot-instructions.md",
-];
 /// Folders that hold a tool's settings for the folder above them.
 const SETTINGS: [&str; 5] = [".github/", ".cursor/", ".claude/", ".gemini/", ".codex/"];
 
@@ -24,7 +16,7 @@ pub fn is_instruction_file(path: &str) -> bool {
 fn is_named_so(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_markdown = name.ends_with(".mdc") || name.ends_with(".md");
-    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+    FILE_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
         || (is_markdown
             && [".cursor/rules/", ".claude/rules/", ".github/instructions/"]
                 .into_iter()

@@ -29,7 +29,9 @@ pub fn compile(text: &str, context: &Context) -> Vec<Proposal> {
     apply_permissions(&mut found);
     let mut proposals = Vec::new();
     for statement in found {
-        let meanings = merge_commands(statement.meanings.into_iter().map(|meaning| scoped(meaning, context)));
+        let meanings = merge_commands(
+            statement.meanings.into_iter().map(|meaning| scoped(meaning, statement.in_section, context)),
+        );
         let text = match context.folder {
             "" => statement.text,
             folder => format!("{} (in {folder})", statement.text),

@@ -135,7 +135,8 @@ pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "… without touching the tests"
 pub fn without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!("without"))?;
+    // In a file, "add one without touching `core/`" is a recipe.
+    at.need(p!("without")).filter(|()| scene.context.origin != Origin::File)?;
     at.peek().filter(|verb| verb.text.ends_with("ing"))?;
     let found = deeds(at, scene, Joined::ByOr);
     (!found.known.is_empty()).then(|| bans(found, tail(at, scene), false))

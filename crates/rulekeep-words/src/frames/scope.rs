@@ -84,7 +84,6 @@ pub fn known_libraries(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Fix the typo in every file except the ones in `migrations/`"
 pub fn all_except(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    (scene.context.origin != Origin::File).then_some(())?;
     at.need(p!("everywhere|anywhere|everything|anything|(every|all [the]|any) (file*|folder*|directory*
            |module*|import*|caller*|usage*|use*|reference*|occurrence*)|the (whole|entire) (repo
          |codebase|project)"))?;

@@ -1,6 +1,5 @@
 //! Walks through one sentence and tries the frames wherever a clause starts.
 
-use crate::Origin;
 use crate::frames::{FRAMES, Frame, Meaning, RIDERS, Why};
 use crate::grammar::Scene;
 use crate::text::cursor::{Cursor, REACH};
@@ -101,7 +100,6 @@ impl<'a> Walk<'a> {
         let joined = at.eat(p!("and|but|so|then"));
         let polite = at.sees(p!("please|pls|plz"));
         if self.mood == Mood::Task
-            && self.scene.context.origin != Origin::File
             && let Some(next) = self.apply(RIDERS, at)
         {
             return Some(next);

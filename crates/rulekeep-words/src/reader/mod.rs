@@ -24,6 +24,8 @@ pub struct Statement {
     pub line: usize,
     /// The index of its paragraph or bullet.
     pub block: usize,
+    /// It stands under a heading or a lead-in.
+    pub in_section: bool,
     pub meanings: Vec<Meaning>,
 }
 
@@ -52,7 +54,13 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
             let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number };
             if let Some((text, meanings)) = read(block, lead, &around, context) {
                 let line = block.line(sentence.first().map_or(0, |token| token.offset));
-                found.push(Statement { text, line, block: index, meanings });
+                found.push(Statement {
+                    text,
+                    line,
+                    block: index,
+                    in_section: block.parent.is_some(),
+                    meanings,
+                });
             }
         }
         let lead = hand_down(block, sentences.last().copied().unwrap_or_default(), above);

@@ -52,6 +52,8 @@ fn front_matter_makes_no_rule_and_limits_those_below_it() {
 fn a_file_has_call_outs_and_wrapped_lines_and_no_blanket_rules() {
     assert_eq!(import("AGENTS.md", "> **Warning:** never\n> force-push."), "no `git push --force`");
     assert_eq!(import("AGENTS.md", "- Never run `make gen`\n  while the server is up."), "pinned");
+    assert_eq!(import("AGENTS.md", "Just review it, no edits."), "no changes to any file");
+    assert_eq!(import("AGENTS.md", "Fix every file except the ones in tests/."), "no changes to tests/**");
     assert_eq!(import("AGENTS.md", "## Reviewing\nDo not modify any files."), "pinned");
     assert_eq!(
         import("AGENTS.md", "<!--\nNever push.\n-->\n\n    Never commit.\n\n~~~\nNever rebase.\n~~~"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -171,4 +172,30 @@ fn records_of_a_newer_version_are_refused_by_name() {
     claude.write("app/api.py", "x").decides("deny").tells("Upgrade");
     repo.write(".git/rulekeep/runs/claude-s/run.json", "{\"version\": 2}");
     repo.rulekeep(&["log"]).exits(2).says("run.json").says("Upgrade");
+}
+
+#[test]
+fn a_state_folder_that_cannot_be_written_refuses_changes_with_the_cause() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    let claude = Claude::start(&repo, "s");
+    // Root ignores permissions, so there the hook runs as another user, from a copy that user can reach.
+    repo.sh("cp \"$(command -v rulekeep)\" ../rulekeep && chmod -R a+rX .. && chmod -R a-w .git/rulekeep")
+        .exits(0);
+    let is_root = repo.sh("id -u").stdout == "0\n";
+    let run = |args: &[&str], input: String| {
+        let mut command = repo.command(repo.path("../rulekeep").to_str().unwrap());
+        if is_root {
+            command.uid(65534).gid(65534);
+        }
+        Ran::of(command.args(args), input.as_bytes())
+    };
+    let judge = |command: &str| {
+        let payload = claude.payload("PreToolUse", Claude::call("Bash", json!({"command": command})));
+        HookReply::of(&run(&["hook", "claude"], payload))
+    };
+    judge("rm migrations/0001_init.py").decides("deny");
+    judge("touch app/new.py").decides("deny").tells("rulekeep/lock").tells("permissions");
+    judge("cat app/api.py").is_quiet().notifies("cannot keep its records");
+    run(&["restore"], String::new()).exits(0).says("rulekeep-receipt");
+    repo.sh("chmod -R u+w .git/rulekeep").exits(0);
 }

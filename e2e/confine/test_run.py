@@ -274,7 +274,8 @@ def test_a_kill_at_any_moment_leaves_no_stray_file(project):
         "rules: [{id: api, text: Only the API, check: {paths_only: [app/api.py]}}]\ncontract: {network_egress: []}"
     )
     names, rng = set(project.files()), random.Random(1)
-    work = "while :; do touch $TMPDIR/a; sed -i s/a/a/ app/api.py; done"
+    # Without the trap, bash goes on if its child had just ended when the interrupt came.
+    work = "trap exit INT; while :; do touch $TMPDIR/a; sed -i s/a/a/ app/api.py; done"
     for _ in range(25):
         argv = [*project.wrap, "rulekeep", "run", "-q", "--", "bash", "-c", work]
         job = subprocess.Popen(
@@ -283,7 +284,11 @@ def test_a_kill_at_any_moment_leaves_no_stray_file(project):
         time.sleep(rng.choice([0.03, 0.3]) * rng.random())
         os.killpg(job.pid, rng.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT]))
         # The pipe closes when the last process that holds it has ended.
-        job.communicate(timeout=30)
+        try:
+            job.communicate(timeout=30)
+        except subprocess.TimeoutExpired:
+            os.killpg(job.pid, signal.SIGKILL)
+            raise
         assert set(project.files()) == names and not list((project.top / "tmp").iterdir())
 
 

@@ -40,7 +40,7 @@ pub fn only_when_asked(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
            |request*|approve*|approved|confirm*|instruct*)
             |[you are|youre] {explicitly|specifically} (asked|told|requested|instructed|approved))
          |(with|on|upon|after) <approval>");
-    let only_first = at.eat(p!("only"));
+    let only_first = at.eat(p!("[<agent> (must|should|may)] only"));
     (at.sees(p!("<imperative>|amend")) && asked.occurs_in(at.ahead())).then_some(())?;
     let found = deeds(at, scene, Joined::Freely);
     (at.eat(p!("only")) || only_first).then_some(())?;

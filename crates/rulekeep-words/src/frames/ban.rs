@@ -47,7 +47,7 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "No force pushes", "no new dependencies"
 pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!("no [more]"))?;
+    at.need(p!("[(ensure|make sure) [there (is|are)]] no [more]"))?;
     let clause = { *at }.skip_until(p!("unless|without"));
     let is_report =
         p!("needed|required|necessary|exist*|found|was|were|has|have|yet been|made|detected|longer|need

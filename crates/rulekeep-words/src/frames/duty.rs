@@ -2,7 +2,7 @@
 
 use super::{Meaning, Why};
 use crate::grammar::Scene;
-use crate::grammar::commands::{Verb, commands};
+use crate::grammar::commands::{Verb, commands, is_check};
 use crate::grammar::paths::{Paths, Sense, each, paths};
 use crate::grammar::tail::tail;
 use crate::grammar::triggers::{Trigger, moments, triggers};
@@ -10,7 +10,7 @@ use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::Kind;
 
-enum Duty {
+pub enum Duty {
     Run(Vec<String>),
     Update(Vec<Paths>),
     Read(Vec<Paths>),
@@ -48,6 +48,11 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         duty = at.attempt(listed).map_or(Duty::Vague, Duty::Run);
     }
     skip_purpose(at);
+    // In "update the docs: `make docs`" the command is the duty.
+    let is_by_command = at.sees(p!(":")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
+    if is_by_command && matches!(duty, Duty::Update(_)) {
+        return None;
+    }
     if !(leads || follows || (must_pass && matches!(duty, Duty::Run(_)))) {
         return None;
     }
@@ -137,7 +142,7 @@ pub fn reply(at: &mut Cursor, _: Scene) -> Option<Vec<Meaning>> {
     at.at_pause().then(|| vec![Meaning::MustSay(found)])
 }
 
-fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
+pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
     let Trigger { before, changed, ahead_of_change } = when;
     Some(match (duty, ahead_of_change) {
         (Duty::Run(commands), false) => {
@@ -204,12 +209,7 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
                 && name.iter().all(|word| word.kind == Kind::Word && !word.text.contains(['.', '/']));
             (is_name && at.eat(p!("in|at|under"))).then_some(())
         });
-        let sources = files(at, scene).filter(|sources| {
-            sources
-                .iter()
-                .flat_map(|source| &source.globs)
-                .all(|glob| !glob.trim_end_matches("/**").contains('*'))
-        })?;
+        let sources = readings(at, scene)?;
         at.eat(p!("{first|in full|fully|carefully}"));
         return Some(Duty::Read(sources));
     }
@@ -237,12 +237,9 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
 /// "Run the linter with `make lint`", "Tests pass (`npm test`)", "Format: `cargo fmt`"
 fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
     let label = at.skip_until(p!("with|via|using|by running|from"));
-    let is_check =
-        p!("test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite
-         |clippy|verify|validate|compile*");
     let is_hedged = p!("<condition>|for|not|no|dont|never|<hedge>|watch|consider|may|can");
     let is_plain = label.len() <= 7 && label.iter().all(|word| word.kind == Kind::Word);
-    (is_plain && is_check.occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
+    (is_plain && p!("<check>").occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
     let found = match at.aside() {
         Some(mut inside) => required_commands(&mut inside).filter(|_| inside.at_end())?,
         None => at
@@ -257,6 +254,12 @@ fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
     each(at, scene, Sense::Doubtful).filter(|found| !found.iter().any(|paths| paths.is_everything(scene)))
 }
 
+/// Files that can be required reading: a pattern does not say which of them.
+pub fn readings(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
+    let is_named = |glob: &String| !glob.trim_end_matches("/**").contains('*');
+    files(at, scene).filter(|sources| sources.iter().flat_map(|source| &source.globs).all(is_named))
+}
+
 /// Commands that must all be run: a choice between two cannot be required.
 fn required_commands(at: &mut Cursor) -> Option<Vec<String>> {
     let from = *at;
@@ -269,10 +272,9 @@ fn required_commands(at: &mut Cursor) -> Option<Vec<String>> {
     }
     let is_choice =
         p!("or").occurs_in(at.since(from)) || { *at }.aside().is_some_and(|inside| inside.sees(p!("or")));
-    // A checklist often ends with the commit itself.
-    found.retain(|command| {
-        !command.starts_with('*') && (!command.starts_with("git ") || command.starts_with("git diff"))
-    });
+    // A command for one folder is left to the reader of checklists.
+    let moves = found.iter().any(|command| command.starts_with("cd "));
+    found.retain(|command| is_check(command) && !moves);
     (!is_choice && !found.is_empty()).then_some(found)
 }
 

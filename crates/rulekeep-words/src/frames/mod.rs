@@ -6,6 +6,7 @@ mod duty;
 mod permit;
 mod scope;
 mod state;
+pub mod steps;
 mod substitute;
 
 use rulekeep_core::effect::Moment;
@@ -42,6 +43,8 @@ pub const FRAMES: &[Frame] = &[
     duty::reply,
     substitute::use_not,
     substitute::instead_of,
+    substitute::other_code,
+    substitute::with_flag,
     state::of_files,
     state::of_deeds,
     permit::you_may,

@@ -1,17 +1,22 @@
-//! One command in place of another: "Use `pnpm`, not `npm`".
+//! One command or piece of code in place of another: "Use `pnpm`, not `npm`".
 
 use super::{Meaning, bans};
+use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::commands::{Verb, command, commands, rivals};
+use crate::grammar::content::{placed, snippets};
 use crate::grammar::deeds::{Deed, Run};
+use crate::grammar::snippets::Named;
 use crate::grammar::tail::{Tail, tail};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
+use crate::text::token::Kind;
 
 /// "Run tests through `./run-tests`, never with bare `pytest`", "Always use pnpm"
 pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let from = *at;
-    at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)] {always|only}"));
+    at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)
+         |all (libraries|packages|projects)] {always|only}"));
     let has_verb = at.eat(p!("use*|run|install [packages|dependencies] (with|using)"));
     if has_verb && !at.sees(p!("only")) {
         at.attempt(|at| {
@@ -33,7 +38,7 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let leaves_no_choice = match purpose {
         Some(purpose) => has_verb && p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose),
         // Written down as a rule, a plain "use pnpm" is enough.
-        None => from.sees(p!("use")) && scene.context.origin != crate::Origin::Chat,
+        None => from.sees(p!("use")) && scene.context.origin != Origin::Chat,
     };
     let exclusive = exclusive || leaves_no_choice;
     let contrast = |at: &mut Cursor| {
@@ -70,4 +75,48 @@ pub fn instead_of(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         tail(at, scene),
         false,
     ))
+}
+
+/// "Use `useTimeout` instead of `window.setTimeout`", "Instead of `a()`, use `b()`"
+pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    // In a message this says how to do the task at hand.
+    (scene.context.origin != Origin::Chat).then_some(())?;
+    let leads = at.eat(p!("instead of|rather than"));
+    let imports = at.sees(p!("[always] import"));
+    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than) [directly] [from]");
+    let mut inside = None;
+    if !leads {
+        at.need(p!("[<agent> (must|should)] {always|only} (use|import|define|declare)"))?;
+        let from = *at;
+        while !at.sees(contrast) {
+            let goes_on = at.aside().is_some() || !at.skip_until(contrast).is_empty();
+            goes_on.then_some(())?;
+        }
+        let has_purpose = p!("<condition>|for|to|in|on|with").occurs_in(at.since(from));
+        (!has_purpose && at.since(from).len() <= 16).then_some(())?;
+        inside = at.aside();
+    }
+    let words = inside.as_mut().unwrap_or(at);
+    words.eat(contrast);
+    let is_package = |text: &str| text.contains('-') && text.starts_with(char::is_lowercase);
+    let is_module =
+        imports || words.peek().is_some_and(|next| next.kind == Kind::Code && is_package(next.text));
+    // "Use spaces, not emoji" names no code.
+    words.peek().filter(|next| next.kind == Kind::Code)?;
+    let found = snippets(words, scene, if is_module { Named::Module } else { Named::Anything })?;
+    inside.is_none_or(|inside| inside.at_end()).then_some(())?;
+    let deed = placed(at, scene, &found);
+    (!leads || at.sees(p!("[,] [always] use"))).then_some(())?;
+    Some(bans(vec![deed].into(), tail(at, scene), false))
+}
+
+/// "Always use `git commit -s`": the command without its flag is the one that is not wanted.
+pub fn with_flag(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("(always|<agent> must) (use|commit with|sign_off [commits] with)"))?;
+    let instead = command(at, Verb::Use)?;
+    (instead == ["git commit -s"] || instead == ["git commit --signoff"]).then_some(())?;
+    at.aside();
+    at.eat(p!("when committing|to commit|for (all|every) commit*"));
+    let commands = vec!["git commit".to_owned()];
+    Some(bans(vec![Deed::Run(Run { commands, instead, ..Run::default() })].into(), tail(at, scene), false))
 }

@@ -27,7 +27,8 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         }
         Means::Tools(tools) => Deed::Tools(owned(tools)),
         Means::NewDependencies => {
-            at.eat(p!("to (the|this) (project|repo|repository)"));
+            at.eat(p!("to (the|this) (project|repo|repository)
+                 |(that|which) (isnt|arent|(is|are) not) [already] (listed|declared|installed|used) [here|above|below]"));
             Deed::Depend
         }
         Means::Network => {
@@ -100,7 +101,7 @@ pub fn run(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         .copied()
         .unwrap_or(Verb::Use);
     // "commit with `--no-verify`"
-    at.eat(p!("(commit~|push~|install~ [packages|dependencies]) (with|using|via)"));
+    at.eat(p!("(commit~|push~|install~ [packages|dependencies]|bypass~ [it|them]) (with|using|via) [e.g.]"));
     let mut found = commands(at, verb)?;
     let interpreted = |command: &String| {
         let ending = command.split(' ').next()?.rsplit_once('.')?.1;
@@ -116,9 +117,16 @@ pub fn run(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
 /// "use the `WebFetch` tool"
 pub fn tool(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("(use~|call~|invoke~) <the> [built_in]"));
-    let names = at.list(|at| at.take(|token| is_tool_name(token.text).then_some(token)))?;
+    let is_word = |token: &Token| {
+        token.kind == Kind::Word
+            && token.text.chars().all(char::is_lowercase)
+            && !p!("bash|task|edit|write").has(token.text)
+    };
+    let names =
+        at.list(|at| at.take(|token| (is_tool_name(token.text) && !is_word(token)).then_some(token)))?;
     let is_certain = |name: &str| {
-        name.starts_with("mcp__") || ["WebFetch", "WebSearch", "TodoWrite", "NotebookEdit"].contains(&name)
+        name.starts_with("mcp__")
+            || ["WebFetch", "WebSearch", "TodoWrite", "TaskCreate", "NotebookEdit"].contains(&name)
     };
     let is_name = |token: &&Token| {
         token.kind == Kind::Code || p!("bash|task|edit|write").has(token.text) || is_certain(token.text)
@@ -148,6 +156,7 @@ pub fn exceed(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
 /// `say "You're absolutely right"`
 pub fn say(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     at.need(p!("say~|(reply~|respond~|answer~) with|(say~|write~|use~) the phrase*"))?;
+    at.eat(p!("{:}"));
     let phrases = at.list(|at| {
         at.take(|token| {
             Some(token.text.trim_end_matches(['.', '!', ',']))

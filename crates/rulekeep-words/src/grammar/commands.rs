@@ -35,9 +35,9 @@ pub fn commands(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
 
 /// Reads one command. A code span such as `a && b` holds several.
 pub fn command(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
-    at.eat(p!("<the> {bare|raw|plain|direct|naked|system|global|full}"));
+    at.eat(p!("<the> {bare|raw|plain|direct|naked|system|global|full|root}"));
     let mut found = at.take(|token| in_span(token, verb)).or_else(|| at.attempt(|at| in_words(at, verb)))?;
-    at.eat(p!("command*|script*|flag*|option*|cli|target|task|anything"));
+    at.eat(p!("command*|script*|flag*|option*|argument*|cli|target|task|anything"));
     let flags = at.attempt(|at| {
         at.need(p!("with <the>"))?;
         let flags = at.list(|at| at.take(|token| is_flag(token.text).then_some(token.text)))?;
@@ -60,9 +60,12 @@ pub fn in_span(token: &Token, verb: Verb) -> Option<Vec<String>> {
 }
 
 fn one_command(text: &str, verb: Verb) -> Option<String> {
-    let is_placeholder = |word: &&str| word.starts_with(['<', '[', '{', '$', '…']) || *word == "...";
+    let is_placeholder = |word: &&str| {
+        word.starts_with(['<', '[', '{', '$', '…']) || *word == "..." || word.contains("path/to/")
+    };
     let all: Vec<_> = text.trim().trim_start_matches("$ ").split_whitespace().collect();
-    let words: Vec<_> = all.iter().copied().take_while(|word| !is_placeholder(word)).collect();
+    let mut words: Vec<_> = all.iter().copied().take_while(|word| !is_placeholder(word)).collect();
+    words.pop_if(|last| *last == "--");
     match words.as_slice() {
         [flag] if is_flag(flag) => owner_of(flag),
         // Without its placeholder, `bun <file>` would ban every use of bun.
@@ -142,7 +145,8 @@ fn is_flag(word: &str) -> bool {
 
 fn is_script(word: &str) -> bool {
     let name = word.rsplit('/').next().unwrap_or(word);
-    let in_tool_folder = ["./", "bin/", "script/", "scripts/"].iter().any(|start| word.starts_with(start));
+    let in_tool_folder = ["./", "bin/", "script/", "scripts/"].iter().any(|start| word.starts_with(start))
+        || word.contains("/bin/");
     !name.is_empty()
         && !word.contains('*')
         && (word.ends_with(".sh") || (in_tool_folder && !name.contains('.')))
@@ -164,8 +168,23 @@ fn is_program(word: &str) -> bool {
              |firebase|supabase|fly|heroku|psql
              |mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill|pkill|killall|curl|wget|ssh|scp|rsync|sed|awk
              |grep|rg|find|cat|bash|sh
-             |apt|brew|systemctl")
+             |apt|brew|systemctl|cd|mage|dprint|nixfmt|gofumpt|goimports|yamlfmt|clang-format|shellcheck|shfmt
+             |swiftlint|swiftformat|ktlint|phpunit|phpstan|oxlint|stylelint|pixi|rye|sbt|ctest|meson|nextest|hk
+             |lefthook|ty|buf|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas")
         .has(program_name(word))
+}
+
+/// Whether a command can be required to pass: a checklist also has steps that set up, serve or commit.
+pub fn is_check(command: &str) -> bool {
+    let words: Vec<_> = command.split(' ').collect();
+    let is_step = |word: &&str| p!("dev|start|serve|watch|--watch|add|i").has(word);
+    match words.as_slice() {
+        ["git", "diff", ..] => true,
+        ["*" | "cd" | "git" | "gh" | "source" | "export" | "echo", ..] => false,
+        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet").has(alone),
+        [_, rest @ ..] => !rest.iter().any(is_step),
+        [] => false,
+    }
 }
 
 /// The tools that "always use this one" rules out.

@@ -8,6 +8,7 @@ use super::calls::{attribution, connect, exceed, idiom, run, say, tool};
 use super::commands::{Verb, command};
 use super::content::content;
 use super::edits::{changes_to_files, on_files};
+use super::examples::by_example;
 use super::paths::Paths;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
@@ -126,17 +127,18 @@ pub fn deeds(at: &mut Cursor, scene: Scene, joined: Joined) -> Deeds {
         } else {
             list.partial = true;
             let skipped = at.skip_until(p!("<and>|<condition>|<consent>"));
-            let shares_object =
-                p!("push|commit|stage|log|print|expose|share|store|paste|hard_code|include|copy|upload
-                 |echo|write|leak|add|read|<edit>");
-            if skipped.len() > 1 && shares_object.longest(skipped).is_some() {
-                // "commit or push secrets"
+            let stands_alone =
+                p!("(deploy|release|publish|ship) (anything|to (production|prod|staging))|wait");
+            if skipped.len() > 1 && from.follows_word(p!("or|nor")) && stands_alone.longest(skipped).is_none()
+            {
+                // In "commit or log secrets" the object may be that of both verbs.
                 list.known.truncate(list.known.len().saturating_sub(bare));
             }
             bare *= usize::from(skipped.len() == 1);
             // In "ask me to commit or push", what follows belongs to the item.
             if skipped.len() > 4
-                || p!("to|that|which|who|how|about|from|by|for|with|as|you|i|we|it|the").occurs_in(skipped)
+                || p!("to|that|which|who|how|about|from|by|for|with|as|in|on|you|i|we|it|the")
+                    .occurs_in(skipped)
             {
                 at.skip_until(p!("<condition>|<consent>"));
                 break;
@@ -176,7 +178,7 @@ fn separator(at: &mut Cursor, joined: Joined, after_bare_verb: bool) -> Option<(
 fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     type Reader = fn(&mut Cursor, Scene) -> Option<Vec<Deed>>;
     const READERS: &[Reader] =
-        &[on_files, attribution, idiom, changes_to_files, exceed, tool, run, say, connect, write];
+        &[on_files, attribution, idiom, changes_to_files, exceed, tool, run, say, connect, write, by_example];
     let mut from = *at;
     from.eat(p!("<really> [(try~|attempt~) to|go [and]] [automatically|otherwise]"));
     let (found, after) = READERS.iter().find_map(|read| {
@@ -186,7 +188,7 @@ fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
             p!("<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|<as-short-cut>|but
              |even|instead|not|now|first|then
              |is|are|need*|require*|must|should|has|have|allowed|permitted
-             |(to|for) (install~|package|manage)");
+             |<usual-use>|use|etc");
         (at.at_pause() || at.sees(follower)).then_some((found, at))
     })?;
     *at = after;

@@ -69,6 +69,16 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("(switch~|change~) <the> branch*"), Commands(&["git switch"])),
     (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
+    (
+        p!("create~ {<and> (push~|move~|delete~)} <the> [new] [git|release] tag*|tag~ <the> release*"),
+        Commands(&["git tag *", "git push --tags"]),
+    ),
+    (
+        p!("(create~|publish~|cut~) <the> [new] [github] release*|github release*"),
+        Commands(&["gh release create"]),
+    ),
+    (p!("fork~ [<the> (repo|repository)]"), Commands(&["gh repo fork"])),
+    (p!("push~ to [the] upstream (repo|repository|remote)"), Commands(&["git push upstream"])),
     (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),
     (
         p!("rewrite~ <the> [git|commit] history|history rewrite*~"),
@@ -81,7 +91,8 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         ]),
     ),
     (
-        p!("(skip~|bypass~|disable~|circumvent~) <the> {git|commit|pre_commit|pre_push|husky} hook*"),
+        p!("{(skip~|bypass~|disable~) <and>} (skip~|bypass~|disable~|circumvent~) <the>
+              {git|commit|pre_commit|pre_push|husky} hook*"),
         Commands(&["git --no-verify"]),
     ),
     (
@@ -127,11 +138,25 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
               {new|additional|extra|more|other|external|third_party|npm|python|runtime|production}
               {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*
                |service*)}
-            |install~ anything [new]|(change~|modify~|touch~) <the> (dependencies|deps)
+            |install~ anything [new]
+            |(add~ {<and> (remove~|update~|upgrade~|change~)}|change~|modify~|touch~)
+              <the> [existing|new|applications|projects] (dependency*|deps)
             |(new|additional|extra) {external|third_party|npm|runtime|production} (dependency*|dep*
                |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,
+    ),
+    (
+        p!("(update~|upgrade~|bump~) <the> (dependencies|deps|(dependency|package) versions)"),
+        Commands(&[
+            "npm update",
+            "pnpm update",
+            "yarn upgrade",
+            "yarn up",
+            "cargo update",
+            "go get -u",
+            "poetry update",
+        ]),
     ),
     (
         p!("(access~|use~|touch~|reach~|hit~|connect~ to) the (network|internet)|go~ online

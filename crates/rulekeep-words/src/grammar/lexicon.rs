@@ -57,7 +57,7 @@ pub fn named(name: &str) -> &'static Phrase {
                 |[you are|youre|you have been|it is|its] {explicitly|specifically|expressly|clearly
                |directly|otherwise}
                   (asked|told|requested|instructed|approved|authorized|authorised|directed|permitted)
-                |you (have|get) <approval>)
+                |you (have|get) <approval>|you <consult> [first])
              |without ([first] <consult>|<approval>|telling <user>|being [explicitly] (asked|told
                |instructed)
                 |<user> [explicitly] (asking|confirming|approving|saying))
@@ -89,12 +89,12 @@ pub fn named(name: &str) -> &'static Phrase {
                {file*|path*|folder*|directory*|area*|zone*|and|or}
              |(file*|path*|folder*|directory*|what) [<agent>] [must|should|to] (not|never) [to] <edit>
              |hands_off
-             |[generated|auto_generated] (file*|code|directory*|folder*|path*) [«|-] (dont|do not
+             |[generated|auto_generated|build] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
                |never) <edit> [<by-hand>] [»]")
         }
         "ask-label" => p!("ask [<user>] first|(require*~|need*~) <approval>|<approval> (required|needed)"),
         "condition" => {
-            p!("if|when|whenever|while|whilst|during|once|until|till|unless|except|where|wherever|after
+            p!("if|when|whenever|any_time|while|whilst|during|once|until|till|unless|except|where|wherever|after
              |before|without
              |as long as|as part of|provided|assuming|in case|other than|apart from|outside|only")
         }
@@ -109,16 +109,24 @@ pub fn named(name: &str) -> &'static Phrase {
              |plz|thanks|today|this time
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
-             |going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
+             |on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
         "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
              |optionally|e.g."),
-        "before-work" => {
-            p!("before [you] (your first (change|edit)|(start~|begin~) [<the> (work~|task|coding)]|(do~
-               |build~|implement~) anything
-               |(write~|generate~) <the> code|implementing|coding|[do~] any work) [<everywhere>]")
-        }
+        "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> (work~|task|coding)]
+               |(do~|build~|implement~) anything|(write~|generate~) <the> code|implementing|coding
+               |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
+             |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
+               [or (session|task|conversation)])"),
+        "work" => p!("<the> {code|implementation|final} (change*|code|work|edits)|anything|it|them"),
+        "check" => p!("test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite
+             |clippy|verify|validate|compile*"),
+        "idle" => p!("(when|while) (working|coding|developing|implementing (tasks|changes)|contributing
+               |making [code] changes|you work|you do (this|it|that))
+             [(in|on|with|to) (this|the) (repo|repository|project|codebase|code base)]"),
         "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)
              |to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
+        "usual-use" => p!("to (install|manage) (packages|dependencies|anything)|to run [the] tests
+             |for (installing [packages|dependencies]|(package|dependency) management|dependencies)"),
         "for-now" => {
             p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being")
         }

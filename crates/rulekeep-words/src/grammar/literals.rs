@@ -107,8 +107,12 @@ fn unseen(path: &str, context: &Context) -> String {
         ["/etc/", "/usr/", "/var/", "/opt/", "/home/", "/tmp/", "~/"].iter().any(|top| path.starts_with(top));
     match path {
         _ if is_system => format!("{path}{}", if path.ends_with('/') { "**" } else { "" }),
+        // People write `*/mocks/` for any depth.
+        _ if path.starts_with("*/") => anchored(&format!("*{path}"), context),
         _ if path.contains('/') => anchored(path.trim_start_matches('/'), context),
-        _ if path.strip_prefix('.').is_some_and(is_extension) && path != ".env" => {
+        _ if path.strip_prefix('.').and_then(|rest| rest.split('.').next()).is_some_and(is_extension)
+            && !path.starts_with(".env") =>
+        {
             floating(&format!("*{path}"), context)
         }
         _ => floating(path, context),

@@ -7,10 +7,13 @@ pub mod concepts;
 pub mod content;
 pub mod deeds;
 pub mod edits;
+pub mod examples;
 pub mod idioms;
+pub mod languages;
 pub mod lexicon;
 pub mod literals;
 pub mod paths;
+pub mod snippets;
 pub mod tail;
 pub mod triggers;
 

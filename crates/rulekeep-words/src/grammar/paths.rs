@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Scene;
 use super::concepts::concept;
 use super::content::SOURCE_FILES;
+use super::languages::language;
 use super::literals::{anchored, escape, extension, floating, globs_of, is_lockfile, literal};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -222,7 +223,7 @@ fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
             .then(|| Paths::of(vec![floating(SOURCE_FILES, scene.context)]));
     }
     at.need(p!(
-        "[other] (anything|everything|ones|file*|contents|[source] code) [else]|repo|repository|codebase"
+        "[other] (anything|everything|ones|those|file*|contents|[source] code) [else]|repo|repository|codebase"
     ))?;
     Some(Paths::everything(scene))
 }
@@ -281,6 +282,15 @@ fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     }
 }
 
+/// "components", "renderer code": a part of the program that has a folder of its name.
+pub fn area(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    at.eat(p!("<the>"));
+    let mut folders = namesakes(at.take(plain_name)?, scene);
+    folders.retain(|real| real.ends_with('/'));
+    at.eat(p!("code|file*|layer"));
+    (!folders.is_empty()).then(|| Paths::of(globs_of(&folders, scene.context)))
+}
+
 /// "the frontend", where the repository has one.
 fn bare_name(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
     let name = at.take(plain_name)?;
@@ -309,28 +319,14 @@ fn described(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     if at.eat(p!("(anything|file*) (matching|named|called|like|such as)")) {
         return at.list(|at| spelled(at, scene)).map(Paths::union);
     }
-    let endings = at
-        .choose(&[
-            (p!("sql"), "sql"),
-            (p!("json"), "json"),
-            (p!("css"), "css"),
-            (p!("python"), "py"),
-            (p!("typescript|ts"), "{ts,tsx}"),
-            (p!("javascript|js"), "{js,jsx,mjs,cjs}"),
-            (p!("rust"), "rs"),
-            (p!("go"), "go"),
-            (p!("java"), "java"),
-            (p!("yaml|yml"), "{yaml,yml}"),
-            (p!("proto|protobuf"), "proto"),
-            (p!("terraform"), "tf"),
-        ])
-        .copied()?;
+    let glob = language(at, scene.context)?;
     at.need(p!("[source] file*|code"))?;
-    Some(Paths::of(vec![floating(&format!("*.{endings}"), scene.context)]))
+    Some(Paths::of(vec![glob]))
 }
 
 fn pronoun(at: &mut Cursor, scene: Scene) -> Option<Paths> {
-    at.need(p!("it|them|there|(this|that|these|those) [generated] [file*|folder*|directory*]"))?;
+    at.need(p!("it|them|there|(this|that|these|those) [generated] [file*|folder*|directory*|package]
+         |this (generated|legacy|vendored|deprecated) code"))?;
     (scene.topic)()
 }
 

@@ -23,7 +23,7 @@ pub struct Tail {
 pub fn tail(at: &mut Cursor, scene: Scene) -> Option<Tail> {
     let mut tail = Tail::default();
     while qualifier(at, scene, &mut tail)? {}
-    let ends = at.at_pause() || at.sees(p!("<reason>|and|but|or|then|instead"));
+    let ends = at.at_pause() || at.sees(p!("<reason>|and|but|or|then|instead|use"));
     if !ends || (at.sees(p!(", (<condition>|in|on|for)")) && !starts_advice(*at)) {
         return None;
     }
@@ -79,9 +79,8 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         tail.ask |= inside.sees(p!("<consent>"));
         return (inside.eat(p!("<consent>")) || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
     } else {
-        let for_packages = p!("to (install|manage) (packages|dependencies|anything)
-             |for (installing [packages|dependencies]|package management)");
-        return Some(at.eat(p!("[,] <everywhere>")) || at.eat(for_packages));
+        let is_idle = at.attempt(|at| at.need(p!("<idle>")).filter(|()| at.at_pause())).is_some();
+        return Some(is_idle || at.eat(p!("[,] (<everywhere>|etc)|<usual-use>")));
     }
     Some(true)
 }

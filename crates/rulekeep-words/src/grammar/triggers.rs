@@ -4,13 +4,14 @@ use rulekeep_core::effect::Moment;
 
 use super::Scene;
 use super::content::SOURCE_FILES;
+use super::languages::language;
 use super::literals::floating;
-use super::paths::{Sense, paths};
+use super::paths::{Sense, area, paths};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
 
 /// When a duty falls due.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trigger {
     pub before: Vec<Moment>,
     /// After these change. Empty with no moment: after any change.
@@ -19,28 +20,24 @@ pub struct Trigger {
     pub ahead_of_change: bool,
 }
 
-static MOMENTS: &[(&Phrase, Moment)] = &[
+static MOMENTS: &[(&Phrase, &[Moment])] = &[
+    (p!("[git] commit~* [<work>]|(make~|create~|do~) <the> [git] commit*|check~ in [<work>]"), &[Moment::Commit]),
     (
-        p!(
-            "[git] commit~* [<the> [code] (change*|code|work)|anything|it|them]|(make~|create~) <the> commit*"
-        ),
-        Moment::Commit,
+        p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*|pull_request*
+             |merge~|propose~ <the> change*|request~ [a] review
+             |(open~|create~|make~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
+        &[Moment::Push],
     ),
+    // An agent submits its work by pushing it, or by handing it back.
+    (p!("submit~ [<work>]|submission"), &[Moment::Finish, Moment::Push]),
     (
-        p!("[git] push~* [up] [<the> (change*|code|work|branch|commit*)|anything]|(pr*|pull_request*)
-             |merge~|propose~ <the> change*
-            |(open~|create~|submit~|send~|raise~|propose~|file~|update~) <the> (pr*|pull_request*)"),
-        Moment::Push,
-    ),
-    (
-        p!("(finish~|finalize~|complete~|submit~|conclude~|end~|wrap~ up|hand~ [[the|your] work
-               |it] (off|back|over)|stop~) [up]
-              [<the> (task|work|change*|turn|code|session)]
-            |(consider~|mark~|call~|declare~|claim~|report~|say~) [<the> (task|work|change*|feature)|it
-               |anything|youre|you are]
-              [as|is] (done|complete|finished|ready|success|completion)
+        p!("(finish~|finalize~|finalise~|complete~|conclude~|end~|wrap~ up|hand~ [[the|your] work|it] (off|back|over)
+              |stop~) [up] [<work>|<the> (task|turn|session|implementation)]
+            |(consider~|mark~|call~|declare~|claim~|report~|say~|suggest~) [that]
+              [<work>|<the> (task|feature|branch|pr)|youre|you are]
+              [as|is|are] (done|complete|completed|finished|ready|success|completion)
             |(are|youre|you are) (done|finished)|hand_off|completion"),
-        Moment::Finish,
+        &[Moment::Finish],
     ),
 ];
 
@@ -61,11 +58,12 @@ pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
 }
 
 fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
-    if at.eat(p!("pre_commit (checklist|check*|requirement*)")) {
+    if at.eat(p!("pre_commit (checklist|check*|requirement*|steps|workflow)")) {
         when.before.push(Moment::Commit);
     } else if at
         .attempt(|at| {
-            at.need(p!("<before-work>")).filter(|()| at.at_pause() || at.sees(p!("<imperative>|to|<reason>")))
+            at.need(p!("<before-work>"))
+                .filter(|()| at.at_pause() || at.sees(p!("<imperative>|to|<reason>|before")))
         })
         .is_some()
     {
@@ -82,16 +80,17 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             Some(before) => when.before.extend(before),
             None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
         }
-    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making changes]|when (done|finished)
-         |at the end of <the> (task|turn|session)"))
+    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes]
+         |when (done|finished)|at the end of <the> (task|turn|session)
+         |after (completing|finishing) (<work>|<the> task)"))
     {
         when.before.push(Moment::Finish);
     } else if at
-        .eat(p!("(after|if|when|whenever|(every|any) time|once) [you|youve|you have] [finish|finished]"))
+        .eat(p!("(after|if|when|whenever|every time|any_time|once) [you|youve|you have] [finish|finished]"))
     {
         when.changed = at.attempt(|at| changing(at, scene)).or_else(|| {
             let changed = paths(at, scene, Sense::Doubtful)?.globs;
-            at.eat(p!("change*|(is|are|gets) <edited>")).then_some(changed)
+            at.eat(p!("change*|[is|are|was|were|gets|(has|have) been] <edited>")).then_some(changed)
         })?;
     } else {
         // "Any change to `a` must also update `b`"
@@ -109,7 +108,8 @@ pub fn moments(at: &mut Cursor) -> Option<Vec<Moment>> {
         at.eat(p!("<the>"));
         at.choose(MOMENTS).copied()
     })?;
-    (at.at_pause() || at.sees(p!("<condition>|<imperative>|<reason>|to|and"))).then_some(found)
+    (at.at_pause() || at.sees(p!("<condition>|<imperative>|<reason>|<everywhere>|to|and|that")))
+        .then(|| found.concat())
 }
 
 /// "editing `api/`", "any code changes": the globs, or none for any change at all.
@@ -120,28 +120,40 @@ fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     let by_verb = |at: &mut Cursor| {
         at.list(|at| at.need(p!("<edit>|<edited>|changes|touches|modifies|add~|remove~|work~ (on|in)")))?;
         let is_code = at.sees(p!("<the> [source] code")) && !at.sees(p!("<the> [source] code <in>"));
-        in_files(at).map(|globs| if is_code { vec![floating(SOURCE_FILES, scene.context)] } else { globs })
+        let found = if is_code && at.eat(p!("<the> [source] code [file*]")) {
+            vec![floating(SOURCE_FILES, scene.context)]
+        } else {
+            in_files(at)?
+        };
+        // One more kind of change only adds to the duty.
+        at.eat(p!("{<and> (config*|configuration|tests|docs|documentation)}"));
+        Some(found)
     };
     let by_noun = |at: &mut Cursor| {
         at.eat(p!("[make~|made] <the>"));
-        let kinds = at
+        let named = at
             .choose(&[
                 (p!("code|source"), SOURCE_FILES),
-                (p!("(ts|typescript) [code]"), "*.{ts,tsx}"),
-                (p!("python [code]"), "*.py"),
-                (p!("rust [code]"), "*.rs"),
-                (p!("go [code]"), "*.go"),
                 (p!("dependency"), "{Cargo.toml,package.json,pyproject.toml,go.mod}"),
             ])
             .copied();
-        at.need(p!("<changes>"))?;
-        at.attempt(|at| at.need(p!("to|<in>")).and_then(|()| in_files(at)))
-            .or_else(|| Some(kinds.map(|glob| floating(glob, scene.context)).into_iter().collect()))
+        let kinds = named
+            .map(|glob| floating(glob, scene.context))
+            .or_else(|| language(at, scene.context))
+            .map(|glob| vec![glob])
+            .or_else(|| {
+                at.attempt(|at| area(at, scene).filter(|_| at.sees(p!("<changes>")))).map(|found| found.globs)
+            });
+        at.need(p!("[code|file] <changes> [cycle]"))?;
+        at.attempt(|at| at.need(p!("to|<in>")).and_then(|()| in_files(at))).or_else(|| {
+            let names_other_files = at.sees(p!("to (any|the|a|an|our|your|these|this)"));
+            (!names_other_files).then(|| kinds.unwrap_or_default())
+        })
     };
     let found = at.attempt(by_verb).or_else(|| at.attempt(by_noun))?;
     let ends = at.at_pause()
         || at.sees(p!(
-            "<imperative>|<condition>|<reason>|to|and|must|should|require*|need*|also|regenerate|re_run"
+            "<imperative>|<condition>|<reason>|<everywhere>|to|and|must|should|require*|need*|also|regenerate|re_run"
         ));
     ends.then(|| found.into_iter().filter(|glob| glob != "**").collect())
 }

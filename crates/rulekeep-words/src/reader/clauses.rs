@@ -32,7 +32,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |hands-off|off|off-limits|frozen|read-only|readonly|immutable|untouched|untouchable
          |append-only|protected|restricted
          |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
-         |ensure|pass|use|unchanged|stays|stdlib|all|everything|any|every|each|ask
+         |ensure|pass|use|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
          |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
@@ -124,7 +124,7 @@ impl<'a> Walk<'a> {
             };
         // "…, and never `git push --tags`" has no verb that could describe anything.
         let names_command =
-            at.sees(p!("never")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
+            at.sees(p!("never|no")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
         // Nor does a note such as "third-party code, never edit".
         let mut note = at;
         let is_note = after_comma
@@ -232,9 +232,7 @@ fn is_idle(mut at: Cursor) -> bool {
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)
          |(before|when) you (start|begin)
          |(on|at) (session (boot|start)|the start of (a|each|every) (session|task))
-         |(when|while) (working|coding|implementing (tasks|changes)|contributing|making changes
-           |you work|you do (this|it|that))
-            [(in|on|with|to) (this|the) (repo|repository|project|codebase)]"))
+         |<idle>"))
         && (at.at_pause() || at.sees(p!("<imperative>")))
 }
 

@@ -5,13 +5,14 @@ mod neighbours;
 
 use std::collections::HashSet;
 
-use crate::Context;
+use crate::frames::steps::{Due, Place, duties};
 use crate::frames::{Meaning, Why, is_label};
 use crate::grammar::Scene;
 use crate::text::cursor::REACH;
 use crate::text::markdown::{Block, Kind, blocks};
 use crate::text::phrase::p;
-use crate::text::token::{Token, render, sentences, tokenize};
+use crate::text::token::{self, Token, render, sentences, tokenize};
+use crate::{Context, Origin};
 use clauses::{Setting, has_cue};
 use neighbours::Neighbours;
 
@@ -38,6 +39,7 @@ struct Lead<'a> {
     forbids: bool,
     setting: Setting,
     about_tests: bool,
+    due: Due,
 }
 
 /// The statements of a text, in order.
@@ -50,9 +52,15 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
         let marked = marked_lead(block, above);
         let lead = marked.as_ref().unwrap_or(above);
         let sentences: Vec<_> = sentences(tokens).collect();
-        for (number, sentence) in sentences.iter().enumerate().filter(|_| !above.setting.reported) {
+        let is_read = !above.setting.reported && block.kind != Kind::Comment;
+        for (number, sentence) in sentences.iter().enumerate().filter(|_| is_read) {
             let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number };
-            if let Some((text, meanings)) = read(block, lead, &around, context) {
+            let phrased = read(block, lead, &around, context);
+            let is_settled =
+                |(_, meanings): &(_, Vec<_>)| meanings.iter().any(|m| !matches!(m, Meaning::Unchecked(_)));
+            let listed =
+                (!phrased.as_ref().is_some_and(is_settled)).then(|| step(block, lead, &around, context));
+            if let Some((text, meanings)) = listed.flatten().or(phrased) {
                 let line = block.line(sentence.first().map_or(0, |token| token.offset));
                 found.push(Statement {
                     text,
@@ -63,11 +71,19 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
                 });
             }
         }
-        let lead = hand_down(block, sentences.last().copied().unwrap_or_default(), above);
-        leads.push(lead);
+        let last = sentences.last().copied().unwrap_or_default();
+        let due = match context.origin {
+            Origin::Chat => Due::Open,
+            _ => above.due.under(&sentences, block.kind == Kind::Heading, Scene::bare(context)),
+        };
+        leads.push(Lead { due, ..hand_down(block, last, above) });
     }
     // A lead-in that its items complete is no rule by itself.
-    let completed: HashSet<_> = found.iter().filter_map(|found| blocks[found.block].parent).collect();
+    let lead_of = |block: usize| {
+        std::iter::successors(blocks[block].parent, |&above| blocks[above].parent)
+            .find(|&above| blocks[above].kind != Kind::Comment)
+    };
+    let completed: HashSet<_> = found.iter().filter_map(|found| lead_of(found.block)).collect();
     found.retain(|found| {
         let is_open =
             found.text.ends_with(':') && found.meanings.iter().all(|m| matches!(m, Meaning::Unchecked(_)));
@@ -83,7 +99,7 @@ fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
     is_marked.then(|| Lead {
         tokens: if forbids { tokenize("Never:") } else { Vec::new() },
         forbids,
-        ..*above
+        ..above.clone()
     })
 }
 
@@ -124,6 +140,31 @@ fn read(
     (!reading.meanings.is_empty()).then_some((text, reading.meanings))
 }
 
+/// Reads a sentence of a file as a step of a checklist. In a message it would be a step of the task.
+fn step(
+    block: &Block,
+    lead: &Lead,
+    around: &Neighbours,
+    context: &Context,
+) -> Option<(String, Vec<Meaning>)> {
+    (context.origin != Origin::Chat && block.kind != Kind::Heading && !lead.forbids).then_some(())?;
+    let place = Place {
+        due: &lead.due,
+        opening: around.sentences.first()?,
+        at_top: block.parent.is_none_or(|parent| parent == 0),
+        is_command: block.kind == Kind::Command,
+    };
+    let meanings = duties(around.sentence(), &place, Scene::bare(context));
+    let text = match &lead.due {
+        Due::At { words, .. } if around.number == 0 => format!("{}: ", words.trim_end_matches([':', '.'])),
+        _ if around.sentence().iter().all(|token| token.kind != token::Kind::Code) && around.number > 0 => {
+            format!("{} ", render(place.opening))
+        }
+        _ => String::new(),
+    };
+    (!meanings.is_empty()).then(|| (text + &render(around.sentence()), meanings))
+}
+
 /// The lead-ins from the one that holds the token at `index`, or the last.
 fn from_its_start<'t, 'a>(lead_in: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] {
     let before = &lead_in[..index.min(lead_in.len().saturating_sub(1))];
@@ -133,7 +174,15 @@ fn from_its_start<'t, 'a>(lead_in: &'t [Token<'a>], index: usize) -> &'t [Token<
 fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
     let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
     let is_heading = block.kind == Kind::Heading;
-    let is_open = (is_heading || block.introduces() || words.len() <= 4) && (1..REACH).contains(&words.len());
+    // "Generated files:" under "Do not edit" only sorts what is forbidden.
+    let category =
+        p!("{generated|auto_generated|vendored|build|lock} (file*|code|folder*|directory*|output*)");
+    if above.forbids && category.longest(words) == Some(words.len()) {
+        return above.clone();
+    }
+    let is_open = block.kind != Kind::Comment
+        && (is_heading || block.introduces() || words.len() <= 4)
+        && (1..REACH).contains(&words.len());
     let mut tokens = Vec::new();
     if is_open {
         // "Before committing" and then "Run these:" together introduce a list.
@@ -154,6 +203,7 @@ fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a
             conditional: above.setting.conditional || own.conditional,
             reported: above.setting.reported || own.reported,
         },
+        due: Due::Open,
         about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
     }
 }

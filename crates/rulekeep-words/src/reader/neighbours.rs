@@ -41,7 +41,11 @@ impl<'t, 'a> Neighbours<'t, 'a> {
         let earlier = || {
             let is_about_file =
                 !context.applies_to.is_empty() && p!("these files").occurs_in(self.sentence());
+            // "`legacy/`: old code. It is unused. Never edit it."
+            let opening =
+                self.sentences.first().filter(|first| first.get(1).is_some_and(|next| next.is_mark(":-")));
             subject(self.previous(), scene)
+                .or_else(|| subject(opening?, scene))
                 .or_else(|| is_about_file.then(|| Paths::of(context.applies_to.to_vec())))
         };
         subject(self.sentence(), scene)

@@ -17,6 +17,8 @@ pub enum Kind {
     Item,
     /// A line of a shell code block, as a code span. It can only complete the sentence above it.
     Command,
+    /// A comment in such a block. It can only say when the commands that it stands with are due.
+    Comment,
 }
 
 /// A run of text.
@@ -206,15 +208,25 @@ impl Reader {
         let is_shell = ["", "sh", "bash", "shell", "zsh", "console"].contains(&language);
         let last_item =
             self.items.last().map(|(_, index)| *index).filter(|&index| self.blocks[index].introduces());
-        let parent = last_item.or_else(|| self.parent_at(indent));
-        // After a `cd`, the lines are not commands that could be run as they stand.
-        if is_shell
-            && !body.iter().any(|(line, _)| line.trim_start().starts_with("cd ") || line.ends_with('\\'))
-        {
+        let last_paragraph = (self.blocks.len().checked_sub(1))
+            .filter(|&index| !self.chat && self.blocks[index].kind == Kind::Paragraph);
+        let parent = last_paragraph.or(last_item).or_else(|| self.parent_at(indent));
+        // After a lone `cd`, the lines are not commands that could be run as they stand.
+        let moves = |line: &str| line.trim_start().starts_with("cd ") && !line.contains("&&");
+        if is_shell && !body.iter().any(|(line, _)| moves(line) || line.ends_with('\\')) {
+            let mut above = parent;
             for (line, number) in body {
-                let command =
-                    line.trim().trim_start_matches("$ ").split(" #").next().unwrap_or_default().trim();
-                if !command.is_empty() && !command.starts_with('#') && !command.contains('`') {
+                let line = format!(" {}", line.trim().trim_start_matches("$ "));
+                let (command, comment) = line.split_once(" #").unwrap_or((&line, ""));
+                let (command, comment) = (command.trim(), comment.trim());
+                let mut commented = |parent| match comment {
+                    "" => parent,
+                    _ => Some(self.add(Kind::Comment, comment, *number, parent)),
+                };
+                if command.is_empty() {
+                    above = commented(parent);
+                } else if !command.contains('`') {
+                    let parent = commented(above);
                     self.add(Kind::Command, &format!("`{command}`"), *number, parent);
                 }
             }

@@ -2,16 +2,22 @@ use rulekeep_words::{Context, Origin, Tree, Why, compile};
 
 use crate::{summary, tree, tree_of};
 
-/// Each pair of lines is a message, with `\n` for its line breaks, and what it must compile to.
 #[test]
-fn every_sentence_of_the_table_compiles_to_what_it_says() {
+fn every_message_of_the_table_compiles_to_what_it_says() {
+    check_table(include_str!("sentences.txt"), Origin::Chat);
+}
+
+#[test]
+fn every_passage_of_a_file_compiles_to_what_it_says() {
+    check_table(include_str!("passages.txt"), Origin::File);
+}
+
+/// Each pair of lines is a text, with `\n` for its line breaks, and what it must compile to.
+fn check_table(table: &str, origin: Origin) {
     let tree = tree();
-    let lines: Vec<_> = include_str!("sentences.txt")
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with("// "))
-        .collect();
+    let lines: Vec<_> = table.lines().filter(|line| !line.is_empty() && !line.starts_with("// ")).collect();
     let wrong = |[text, wanted]: &[&str; 2]| {
-        let found = summary(&compile(&text.replace("\\n", "\n"), &Context::new(&tree, Origin::Chat)));
+        let found = summary(&compile(&text.replace("\\n", "\n"), &Context::new(&tree, origin)));
         (found != wanted.trim_start())
             .then(|| format!("{text}\n  wanted: {}\n   found: {found}", wanted.trim_start()))
     };

@@ -1,0 +1,294 @@
+//! Duties that a file lays out rather than phrases: the checklist under "Before committing", or a command
+//! with its occasion anywhere in the sentence. Words that are not understood may stand around them, but none
+//! that could limit, deny or merely describe the duty.
+
+use rulekeep_core::effect::Moment;
+
+use super::Meaning;
+use super::duty::{Duty, meanings, readings};
+use crate::grammar::Scene;
+use crate::grammar::commands::{Verb, command, in_span, is_check};
+use crate::grammar::languages::language;
+use crate::grammar::paths::{Sense, area, each};
+use crate::grammar::triggers::{Trigger, triggers};
+use crate::text::cursor::{Cursor, REACH};
+use crate::text::phrase::p;
+use crate::text::token::{Kind, Token, render};
+
+/// When the steps under a heading or lead-in fall due.
+#[derive(Clone, Default)]
+pub enum Due {
+    /// Nothing was said.
+    #[default]
+    Open,
+    /// Under a condition that no check can test.
+    Unknown,
+    At {
+        when: Trigger,
+        /// The words that said so.
+        words: String,
+        /// They ask for the listed files to be read.
+        reading: bool,
+    },
+}
+
+/// A clause with its occasions and asides taken out.
+struct Step<'a> {
+    words: Vec<Token<'a>>,
+    when: Option<Trigger>,
+}
+
+impl Due {
+    /// What the sentences of a heading or lead-in make of the steps under it. Any of them may name the
+    /// occasion, and the last may limit it.
+    pub fn under(&self, lead: &[&[Token]], is_heading: bool, scene: Scene) -> Self {
+        let Some((last, earlier)) = lead.split_last() else { return self.clone() };
+        let mut named =
+            earlier.iter().take(REACH / 8).map(|sentence| self.after(sentence, is_heading, scene));
+        let named = named.find(|due| matches!(due, Self::At { .. }));
+        named.as_ref().unwrap_or(self).after(last, is_heading, scene)
+    }
+
+    fn after(&self, lead: &[Token], is_heading: bool, scene: Scene) -> Self {
+        let Some(step) = Step::of(lead, scene).filter(|_| !matches!(self, Self::Unknown)) else {
+            // "For developers" limits nothing, but it does end a checklist.
+            let limits = p!("<condition>").occurs_in(lead) || matches!(self, Self::Unknown);
+            return if limits { Self::Unknown } else { Self::Open };
+        };
+        if step.is_doubtful() || !commands(&step.words).is_empty() {
+            return Self::Open;
+        }
+        let reading = p!("read~").occurs_in(&step.words);
+        match (step.when.clone().or_else(|| title(&step.words)), self) {
+            (Some(when), _) => Self::At { when: self.narrowed_by(when), words: render(lead), reading },
+            (None, _) if !is_heading || p!("<check>").occurs_in(lead) => self.clone(),
+            (None, _) => Self::Open,
+        }
+    }
+
+    fn narrowed_by(&self, own: Trigger) -> Trigger {
+        let Self::At { when, .. } = self else { return own };
+        Trigger {
+            before: if own.before.is_empty() { when.before.clone() } else { own.before },
+            changed: if own.changed.is_empty() { when.changed.clone() } else { own.changed },
+            ..own
+        }
+    }
+}
+
+/// Where a sentence stands.
+pub struct Place<'t, 'a> {
+    pub due: &'t Due,
+    /// The sentence that opens its block, in which "run it" finds its command.
+    pub opening: &'t [Token<'a>],
+    /// No section of the file limits it.
+    pub at_top: bool,
+    /// It is a line of a shell block.
+    pub is_command: bool,
+}
+
+/// The duties in a sentence.
+pub fn duties(sentence: &[Token], place: &Place, scene: Scene) -> Vec<Meaning> {
+    let clauses = sentence.split(|token| token.is_mark(";")).take(REACH / 8);
+    clauses
+        .enumerate()
+        .filter_map(|(index, clause)| duty(clause, index == 0, place, scene))
+        .flatten()
+        .collect()
+}
+
+fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option<Vec<Meaning>> {
+    let step = Step::of(clause, scene).filter(|step| !step.is_doubtful())?;
+    let opens = is_first && place.opening.first().map(|token| token.offset) == Some(clause.first()?.offset);
+    let is_listed = match place.due {
+        Due::Unknown => return None,
+        Due::At { .. } => opens,
+        Due::Open => false,
+    };
+    let own = step.when.clone();
+    let when = (own.is_some() || is_listed).then(|| place.due.narrowed_by(own.clone().unwrap_or_default()));
+    let mut at = Cursor::new(&step.words, 0);
+    at.eat(p!("{,|:|-|<agent>|must|should|always|please|first|then|also}"));
+    let is_reading_list = is_listed && matches!(place.due, Due::At { reading: true, .. });
+    if at.eat(p!("(read|consult|review|check) [and (consult|follow|understand)] [through]"))
+        || is_reading_list
+    {
+        let ahead_of_all = || Trigger { ahead_of_change: true, ..Trigger::default() };
+        let inherited = matches!(place.due, Due::At { when, .. } if when.ahead_of_change && is_listed);
+        if let Some(files) = at.attempt(|at| readings(at, scene)) {
+            let is_first_thing = place.at_top && (at.at_end() || at.sees(p!("first|which")));
+            let when =
+                when.map(|when| Trigger { ahead_of_change: when.ahead_of_change || inherited, ..when });
+            return meanings(Duty::Read(files), when.or_else(|| is_first_thing.then(ahead_of_all))?);
+        }
+    }
+    if matches!(place.due, Due::At { when, .. } if when.ahead_of_change) && own.is_none() {
+        return None;
+    }
+    if at.eat(p!("update"))
+        && commands(&step.words).is_empty()
+        && let Some(files) = at.attempt(|at| each(at, scene, Sense::Doubtful))
+    {
+        let are_files = files.iter().all(|paths| !paths.is_everything(scene));
+        return meanings(Duty::Update(files), when.filter(|_| are_files)?);
+    }
+    let mut found = match step.words.as_slice() {
+        [line] if place.is_command => in_span(line, Verb::Run).unwrap_or_default(),
+        words => commands(words),
+    };
+    if found.is_empty()
+        && at.eat(p!("run [it|this|them|both]|do this [as (a|the) (final|last) step]"))
+        && at.at_pause()
+    {
+        found = command(&mut Cursor::new(place.opening, 0), Verb::Use)?;
+    }
+    // "`cd web && make lint`" is about that folder.
+    let folder = found.iter().find_map(|command| command.strip_prefix("cd ")).map(|folder| {
+        format!("{}{}/**", scene.context.folder, folder.trim_start_matches("./").trim_end_matches('/'))
+    });
+    found.retain(|command| is_check(command));
+    let mut when = when.or_else(|| step.is_standing().then(Trigger::default))?;
+    if when.changed.is_empty() {
+        when.changed.extend(folder);
+    }
+    (!found.is_empty() && (is_listed || step.is_order())).then(|| meanings(Duty::Run(found), when))?
+}
+
+impl<'a> Step<'a> {
+    /// `None` if the clause has a condition that is not understood.
+    fn of(clause: &'a [Token<'a>], scene: Scene) -> Option<Self> {
+        (clause.len() <= 2 * REACH).then_some(())?;
+        let (mut at, mut step) = (Cursor::new(clause, 0), Self { words: Vec::new(), when: None });
+        (!at.sees(p!("for|on|<in>"))
+            || at.sees(p!("<everywhere>|<before-work>|for (all|any|every) change*")))
+        .then_some(())?;
+        step.label(&mut at, scene)?;
+        // What follows a command and a dash or colon says what the command does.
+        let mut explains = false;
+        while let Some(token) = at.peek() {
+            if step.occasion(&mut at, scene)
+                || at.attempt(|at| at.need(p!("<idle>")).filter(|()| at.at_pause())).is_some()
+            {
+                continue;
+            }
+            if let Some(inside) = at.aside() {
+                step.aside(inside, scene)?;
+                continue;
+            }
+            let limits = match explains {
+                true => at.sees(p!("if|only|unless|when|optional|as needed")),
+                false => {
+                    at.sees(p!("<condition>|prior|depending|otherwise|as (needed|appropriate)"))
+                        || (at.sees(p!("for")) && !at.sees(p!("for (a|all|any|every|each|errors|issues)")))
+                }
+            };
+            (!limits).then_some(())?;
+            explains |= (token.is_mark(":-")
+                || at.sees(p!("to|which|so|and (fix|ensure|make sure|verify|check)")))
+                && !commands(&step.words).is_empty()
+                && !at.sees(p!("- (run|must|always)"));
+            step.words.extend((!explains).then_some(*token));
+            at.take(Some);
+        }
+        Some(step)
+    }
+
+    /// "Backend:" and "Rust changes:" limit a step to those files.
+    fn label(&mut self, at: &mut Cursor<'a>, scene: Scene) -> Option<()> {
+        let is_area =
+            at.sees(p!("backend|frontend|ui|web|server|client|mobile|ios|android|desktop|api|docs|e2e"));
+        let mut after = *at;
+        let files = language(&mut after, scene.context).map(|glob| vec![glob]);
+        if files.is_none() && !is_area {
+            return Some(());
+        }
+        let files = files.or_else(|| area(&mut after, scene).map(|paths| paths.globs));
+        after.eat(p!("[code|changes|file*] [« if (touched|changed|modified) »]"));
+        if files.is_none() || after.at_pause() {
+            self.when = Some(Trigger { changed: files?, ..Trigger::default() });
+            *at = after;
+        }
+        Some(())
+    }
+
+    fn occasion(&mut self, at: &mut Cursor, scene: Scene) -> bool {
+        let mut when = self.when.clone().unwrap_or_default();
+        let found = at.attempt(|at| {
+            at.eat(p!("only|once [,]|immediately"));
+            triggers(at, scene, &mut when).then_some(())
+        });
+        if found.is_some() {
+            self.when = Some(when);
+        }
+        found.is_some()
+    }
+
+    /// An aside may give the occasion or the command. Unless it starts with a condition, the rest is comment.
+    fn aside(&mut self, mut inside: Cursor<'a>, scene: Scene) -> Option<()> {
+        let all = inside.ahead();
+        inside.eat(p!("{always|must|run}"));
+        if self.occasion(&mut inside, scene) {
+            self.words.extend(all.iter().take_while(|word| p!("always|must|run").has(word.text)));
+        } else if matches!(all, [only] if only.kind == Kind::Code) && commands(&self.words).is_empty() {
+            self.words.extend(all);
+        } else if inside
+            .sees(p!("<condition>|optional|recommended|or|as needed|for (<hedge>|ui|backend|frontend)"))
+        {
+            return None;
+        }
+        Some(())
+    }
+
+    /// Whether it denies, offers a choice, or tells what something else does.
+    fn is_doubtful(&self) -> bool {
+        p!("not|never|dont|no|avoid|skip|instead|or|either|one of|can|may|could|might|consider|prefer~*|try
+             |recommended|<hedge>|example*|such as|like|runs|ran|will|automatically|ci|uses|executes|fails|i|we
+             |(is|are|gets) run|backend|frontend|?")
+        .occurs_in(&self.words)
+    }
+
+    /// Whether it is a duty even with no occasion: "Always run `a`", "Ensure the tests pass: `a`".
+    fn is_standing(&self) -> bool {
+        let mut at = Cursor::new(&self.words, 0);
+        match at.eat(p!("always run")) {
+            true => at.ahead().iter().all(|token| token.kind != Kind::Word || p!("and").has(token.text)),
+            false => at.eat(p!("[always] (ensure|make sure)")) && p!("pass*|formatted").occurs_in(at.ahead()),
+        }
+    }
+
+    fn is_order(&self) -> bool {
+        let is_label = self.words.first().is_some_and(|first| first.is_mark(":") || first.kind == Kind::Code)
+            || self.words.windows(2).any(|pair| pair[0].is_mark(":") && pair[1].kind == Kind::Code);
+        is_label
+            || p!(
+                "run|re_run|do this|use|execute|verify|validate|check|ensure|make sure|must|always|format|regenerate
+                 |pass*"
+            )
+            .occurs_in(&self.words)
+    }
+}
+
+/// The occasion that a checklist's name implies.
+fn title(words: &[Token]) -> Option<Trigger> {
+    let before = |moment| Trigger { before: vec![moment], ..Trigger::default() };
+    let mut at = Cursor::new(words, 0);
+    let titles = [
+        (p!("(pr|pull_request|pre_push|pre_pr|pre_merge) (checklist|checks)"), before(Moment::Push)),
+        (
+            p!("definition of done|(completion|final|validation|verification) (checklist|gate*)
+                 |(mandatory|required) (validation|verification|checks|quality checks) [steps]|validation steps"),
+            before(Moment::Finish),
+        ),
+        (p!("read [these|this] first|required reading"), Trigger { ahead_of_change: true, ..Trigger::default() }),
+    ];
+    at.choose(&titles).filter(|_| at.at_pause()).cloned()
+}
+
+fn commands(words: &[Token]) -> Vec<String> {
+    let spans = words.iter().enumerate().filter(|(_, token)| token.kind == Kind::Code);
+    let read = |(index, token): (usize, &Token)| {
+        let is_run = Cursor::new(words, index).follows_word(p!("run~|execute"));
+        in_span(token, if is_run { Verb::Run } else { Verb::Use })
+    };
+    spans.filter_map(read).flatten().collect()
+}

@@ -1,6 +1,8 @@
 //! What the run's history says of a call's files: which are the agent's own, ignored, or only being put back.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 
 use rulekeep_core::effect::{Effect, EffectKind, FileEffect, Op};
 use rulekeep_core::glob::{is_outside, is_within};
@@ -33,7 +35,7 @@ impl Setting {
             changes.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path.clone()),
         );
 
-        let at_baseline = self.at_baseline(&roots);
+        let at_baseline = LazyCell::new(|| self.at_baseline(&roots));
 
         for (effect, source) in effects.iter_mut().zip(sources) {
             let EffectKind::File(file) = &mut effect.kind else { continue };
@@ -51,6 +53,7 @@ impl Setting {
                 (Op::Modify, ..) if made.contains(&file.path) => file.op = Op::Create,
                 (Op::Modify, ..)
                     if is_ordinary(file)
+                        && !self.predates_task(&file.path)
                         && at_baseline.as_ref().is_some_and(|there| !there.contains(&file.path)) =>
                 {
                     file.op = Op::Create;
@@ -59,6 +62,14 @@ impl Setting {
                 _ => {}
             }
         }
+    }
+
+    /// Whether the file has not been touched since before the task began, which spares asking git.
+    fn predates_task(&self, path: &str) -> bool {
+        let entry = std::fs::symlink_metadata(self.repo.root().join(path)).ok();
+        self.task.as_ref().zip(entry).is_some_and(|(task, entry)| {
+            u64::try_from(entry.ctime()).is_ok_and(|seconds| (seconds + 1) * 1000 < task.started)
+        })
     }
 
     /// Which of these files the baseline has, where that is older than the run: a task's, or with no run `HEAD`.

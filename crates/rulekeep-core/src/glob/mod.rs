@@ -83,6 +83,15 @@ impl Glob {
         &self.source
     }
 
+    /// A glob that matches at least as much, and means the same when it is stored and read with [`Self::new`].
+    pub fn storable(self) -> Self {
+        match Self::new(&self.source) {
+            Ok(read) if read == self => self,
+            _ if self.is_plain() => Self::new(&format!("/{}", self.source)).unwrap_or(self),
+            read => read.unwrap_or(self),
+        }
+    }
+
     /// Whether it starts with `!`. Such a glob matches nothing by itself; see [`any`].
     pub fn is_negated(&self) -> bool {
         self.negated

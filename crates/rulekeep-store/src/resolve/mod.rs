@@ -71,7 +71,7 @@ impl<'a> Resolver<'a> {
         let in_worktree =
             |text: &str| !text.starts_with('~') && !glob::is_within(text.trim_start_matches('/'), ".git");
         globs.retain(|glob| in_worktree(glob.as_str()) && !glob.is_negated());
-        Reach { globs, everything }
+        Reach { globs: globs.into_iter().map(Glob::storable).collect(), everything }
     }
 
     /// The effects of these steps.

@@ -201,3 +201,16 @@ fn an_agent_that_an_agent_starts_is_not_the_user() {
         1
     );
 }
+
+#[test]
+fn a_look_keeps_the_baseline_and_stays_within_what_the_rules_name() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    repo.write("app/AGENTS.md", "Nested.\n");
+    let claude = Claude::start(&repo, "s");
+    claude.program("true").is_quiet();
+    let snapshot = "cat .git/rulekeep/worktrees/*/snapshot | tr '\\0' '\\n'";
+    repo.sh(&format!("{snapshot} > .git/before; grep -q migrations/0001 .git/before")).exits(0);
+
+    claude.program("echo 'migrations/' >> .gitignore; echo more >> app/AGENTS.md").is_quiet();
+    repo.sh(&format!("{snapshot} | cmp - .git/before")).exits(0);
+}

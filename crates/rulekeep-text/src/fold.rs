@@ -9,20 +9,15 @@ use crate::hidden::is_invisible;
 /// Stands for a character with no ASCII look-alike.
 const OTHER: u8 = 0x80;
 
+/// Bytes that are folded at once, with vector instructions, if all are ASCII.
+const BLOCK: usize = 64;
+
 /// Lower case, with every kind of spacing as a space or a newline. Emphasis stars count as spacing.
-const ASCII: [u8; 128] = {
-    let mut table = [0; 128];
-    let mut b = 0u8;
-    while b < 128 {
-        table[b as usize] = match b {
-            b'\n' => b,
-            0..=b' ' | b'*' | 0x7F => b' ',
-            _ => b.to_ascii_lowercase(),
-        };
-        b += 1;
-    }
-    table
-};
+#[inline(always)]
+fn fold_ascii(b: u8) -> u8 {
+    let is_space = ((b < b' ') & (b != b'\n')) | (b == b'*') | (b == 0x7F);
+    if is_space { b' ' } else { b.to_ascii_lowercase() }
+}
 
 /// Whether a folded byte is spacing.
 #[inline]
@@ -32,17 +27,41 @@ pub(crate) fn is_gap(b: u8) -> bool {
 
 /// The folded text, after a newline. A run of spacing becomes one byte: a newline if it held one, or else a space.
 pub(crate) fn fold(text: &str) -> Vec<u8> {
-    let mut folded = vec![b'\n'; text.len() + 1];
-    let (mut at, mut last) = (0, b'\n');
-    // Written without branches, since where words end cannot be predicted.
-    each_byte(text, |b, _| {
-        let joins = is_gap(b.max(last));
-        at += usize::from(!joins);
-        last = std::hint::select_unpredictable(joins, b.min(last), b);
-        folded[at] = last;
-    });
-    folded.truncate(at + 1);
+    let mut folded = Vec::with_capacity(text.len() + 1);
+    folded.push(b'\n');
+    let mut rest = text;
+    while !rest.is_empty() {
+        let block;
+        (block, rest) = rest.split_at(rest.ceil_char_boundary(BLOCK));
+        if block.is_ascii() {
+            folded.extend(block.bytes().map(fold_ascii));
+        } else {
+            each_byte(block, |b, _| folded.push(b));
+        }
+    }
+    join_gaps(&mut folded);
     folded
+}
+
+fn join_gaps(folded: &mut Vec<u8>) {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let (mut read, mut last) = (1, 0);
+    while let Some(&b) = folded.get(read) {
+        // Eight bytes move at once if no two gaps meet in them. No folded byte is large enough to carry.
+        if let Some(&word) = folded[read..].first_chunk::<8>() {
+            let gaps = !(u64::from_le_bytes(word) + ONES * (0x7F - u64::from(b' '))) & (ONES * 0x80);
+            if gaps & (gaps << 8 | u64::from(is_gap(folded[last])) << 7) == 0 {
+                folded[last + 1..][..8].copy_from_slice(&word);
+                (read, last) = (read + 8, last + 8);
+                continue;
+            }
+        }
+        let joins = is_gap(b.max(folded[last]));
+        let kept = if joins { b.min(folded[last]) } else { b };
+        (read, last) = (read + 1, last + usize::from(!joins));
+        folded[last] = kept;
+    }
+    folded.truncate(last + 1);
 }
 
 /// Turns ranges of the folded text, which are in order and apart, into ranges of the text itself.
@@ -69,7 +88,7 @@ fn each_byte(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
     for (at, c) in text.char_indices() {
         let source = at..at + c.len_utf8();
         match c {
-            '\0'..='\x7F' => emit(ASCII[c as usize], source),
+            '\0'..='\x7F' => emit(fold_ascii(c as u8), source),
             _ if is_invisible(c) => {}
             '\u{400}'..='\u{52F}' => emit(look_alike(c), source),
             // No character in these ranges decomposes to ASCII.
@@ -97,7 +116,7 @@ fn decompose(c: char) -> ([u8; 4], usize) {
         if !is_combining_mark(part)
             && let Some(slot) = parts.get_mut(count)
         {
-            *slot = ASCII.get(part as usize).copied().unwrap_or_else(|| look_alike(part));
+            *slot = if part.is_ascii() { fold_ascii(part as u8) } else { look_alike(part) };
             count += 1;
         }
     });
@@ -119,5 +138,26 @@ fn look_alike(c: char) -> u8 {
         '\u{2018}' | '\u{2019}' | '\u{2BC}' => b'\'',
         '\u{85}' | '\u{1680}' | '\u{2800}' => b' ',
         _ => OTHER,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_fold_as_single_characters_do() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let pieces = ["Ignore", "ALL", "x", " ", " ", "\n", "\t", "**", "é", "\u{200B}", "\u{FF21}", "\r\n"];
+        for _ in 0..2000 {
+            let kinds = random.usize(4..=pieces.len());
+            let text: String = (0..random.usize(..80)).map(|_| pieces[random.usize(..kinds)]).collect();
+            let mut singly = vec![b'\n'];
+            each_byte(&text, |b, _| match singly.last_mut() {
+                Some(last) if is_gap(b) && is_gap(*last) => *last = b.min(*last),
+                _ => singly.push(b),
+            });
+            assert_eq!(fold(&text), singly, "{text:?}");
+        }
     }
 }

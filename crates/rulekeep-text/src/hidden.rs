@@ -86,10 +86,13 @@ pub(crate) fn find(text: &str, mode: Mode) -> Vec<Span> {
     }
 }
 
-/// How many leading bytes are printable ASCII, newline or tab.
+/// How many leading bytes are printable ASCII, newline, tab, or of a range with nothing hidden in it.
 #[inline]
 fn plain_prefix(bytes: &[u8]) -> usize {
-    let plain = |b: u8| (b.wrapping_sub(b' ') < 0x5F) | (b == b'\n') | (b == b'\t');
+    let within = |b: u8, first: u8, last: u8| b.wrapping_sub(first) <= last - first;
+    // Continuation bytes, and the first bytes of Greek to Hebrew and of most CJK.
+    let letters = |b| within(b, 0x80, 0xBF) | within(b, 0xCE, 0xD7) | within(b, 0xE4, 0xEE);
+    let plain = |b: u8| within(b, b' ', b'~') | (b == b'\n') | (b == b'\t') | letters(b);
     let short = bytes.iter().take(4).take_while(|&&b| plain(b)).count();
     if short < 4 {
         return short;

@@ -2,6 +2,7 @@
 
 mod table;
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::fold::{fold, is_gap, unfold};
@@ -55,6 +56,15 @@ static STARTS: [u32; 4096] = {
     table
 };
 
+static IN_WORD: [bool; 256] = {
+    let (mut table, mut b) = ([false; 256], 0u8);
+    while b < 128 {
+        table[b as usize] = b.is_ascii_alphanumeric();
+        b += 1;
+    }
+    table
+};
+
 const fn slot(window: u32) -> usize {
     (window.wrapping_mul(0x9E37_79B1) >> 20) as usize
 }
@@ -63,12 +73,16 @@ const fn slot(window: u32) -> usize {
 pub(crate) fn find(text: &str) -> Vec<Span> {
     let folded = fold(text);
     let mut spans: Vec<Span> = Vec::new();
-    let mut window = 0u32;
+    // The last four letters, and for each whether a word starts with it.
+    let (mut window, mut starts, mut in_word) = (0u32, 0u32, false);
     for (at, &b) in folded.iter().enumerate() {
-        window = if is_gap(b) { window } else { window << 8 | u32::from(b) };
-        let candidates = STARTS[slot(window)];
+        // Written without branches, since where words end cannot be predicted.
+        let is_letter = !is_gap(b);
+        window = select_unpredictable(is_letter, window << 8 | u32::from(b), window);
+        starts = select_unpredictable(is_letter, starts << 1 | u32::from(!in_word), starts);
+        in_word = IN_WORD[usize::from(b)];
+        let candidates = STARTS[slot(window)] * (starts >> 3 & u32::from(is_letter));
         if candidates != 0
-            && !is_gap(b)
             && let Some((what, bytes)) = phrase_at(&folded, at, candidates)
             && spans.last().is_none_or(|span| span.bytes.end <= bytes.start)
         {
@@ -86,9 +100,7 @@ pub(crate) fn find(text: &str) -> Vec<Span> {
 fn phrase_at(folded: &[u8], fourth: usize, candidates: u32) -> Option<(&'static str, Range<usize>)> {
     let start = (0..=fourth).rev().filter(|&at| !is_gap(folded[at])).nth(3)?;
     let before = &folded[..start];
-    if before.last().is_some_and(u8::is_ascii_alphanumeric) {
-        return None;
-    }
+
     // Nobody writes an ordinary note with a space after each letter.
     let spaced_out = fourth - start == 6;
     let mut phrases = PHRASES.iter().enumerate().filter(|(bit, _)| candidates & (1 << bit) != 0);

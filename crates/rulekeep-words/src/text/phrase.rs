@@ -63,10 +63,26 @@ impl Sieve {
 enum Node {
     Sequence(Vec<Node>),
     /// One of these sorted word keys, or one of the longer alternatives.
-    Choice(Vec<u64>, Vec<Node>),
+    Choice(Vec<u64>, Vec<Alternative>),
     Optional(Box<Node>),
     Repeated(Box<Node>),
     Named(&'static Phrase),
+}
+
+struct Alternative {
+    node: Node,
+    /// The sieve of its first words, folded into one number.
+    openers: u64,
+}
+
+impl From<Node> for Alternative {
+    fn from(node: Node) -> Self {
+        let mut sieve = Sieve::default();
+        let matches_nothing_too = node.add_openers(&mut sieve);
+        let openers =
+            sieve.0.iter().fold(if matches_nothing_too { u64::MAX } else { 0 }, |all, bits| all | bits);
+        Self { node, openers }
+    }
 }
 
 impl Phrase {
@@ -117,7 +133,7 @@ impl Node {
             Self::Sequence(parts) => parts.iter().all(|part| part.add_openers(openers)),
             Self::Choice(words, longer) => {
                 words.iter().for_each(|word| openers.add(*word));
-                longer.iter().filter(|node| node.add_openers(openers)).count() > 0
+                longer.iter().filter(|other| other.node.add_openers(openers)).count() > 0
             }
             Self::Optional(inner) | Self::Repeated(inner) => {
                 inner.add_openers(openers);
@@ -141,15 +157,18 @@ impl Node {
                 parts.iter().try_fold(reached, step).unwrap_or(0)
             }
             Self::Choice(words, longer) => {
-                let (mut left, mut next) = (reached, 0);
+                let (mut left, mut next, mut seen) = (reached, 0, 0);
                 while left != 0 {
                     let at = left.trailing_zeros();
                     left &= left - 1;
-                    if tokens.get(at as usize).is_some_and(|token| words.binary_search(&token.key).is_ok()) {
+                    let key = tokens.get(at as usize).map_or(0, |token| token.key);
+                    seen |= Sieve::place(key).1;
+                    if words.binary_search(&key).is_ok() {
                         next |= 2 << at;
                     }
                 }
-                longer.iter().fold(next, |next, node| next | node.advance(tokens, reached))
+                let possible = longer.iter().filter(|other| other.openers & seen != 0);
+                possible.fold(next, |next, other| next | other.node.advance(tokens, reached))
             }
             Self::Optional(inner) => reached | inner.advance(tokens, reached),
             Self::Repeated(inner) => {
@@ -197,8 +216,8 @@ fn choice(symbols: &mut Peekable<impl Iterator<Item = &'static str>>) -> Node {
                 words.append(more_words);
                 longer.append(more_longer);
             }
-            [_] => longer.append(&mut parts),
-            _ => longer.push(Node::Sequence(parts)),
+            [_] => longer.extend(parts.into_iter().map(Alternative::from)),
+            _ => longer.push(Node::Sequence(parts).into()),
         }
         if symbols.next() != Some("|") {
             words.sort_unstable();
@@ -214,7 +233,7 @@ fn word(symbol: &str) -> Node {
     } else if symbol.contains('_') {
         add_forms(&symbol.replace('_', "-"), &mut keys);
         add_forms(&symbol.replace('_', ""), &mut keys);
-        longer.push(Node::Sequence(symbol.split('_').map(word).collect()));
+        longer.push(Node::Sequence(symbol.split('_').map(word).collect()).into());
     } else {
         add_forms(symbol, &mut keys);
     }

@@ -70,11 +70,11 @@ impl Run<'_> {
                 before: doubt.target.clone(),
                 after: doubt.made.last().cloned().flatten(),
             };
-            let was_there =
-                self.setting.watcher()?.changes.files.get(path).is_some_and(|change| change.before.is_some());
+            let baseline =
+                self.setting.watcher()?.changes.files.get(path).and_then(|change| change.before.clone());
             let mut file = self.observed(&shift)?;
             match file.op {
-                _ if was_there => {}
+                _ if baseline.is_some() => file.undo = doubt.made.iter().all(|made| *made == baseline),
                 Op::Delete => file.undo = true,
                 _ => file.op = Op::Create,
             }

@@ -96,6 +96,11 @@ impl<'a> Life<'a> {
             let Some(finding) = objections.min_by_key(|finding| std::cmp::Reverse(finding.level)) else {
                 continue;
             };
+            // A warning goes with a call that runs, and another rule has stopped this one.
+            let is_moot = !finding.level.stops() && !finding.observed && !decision.unenforced;
+            if is_moot && decision.verdict.level.stops() && !matches!(entry.event, Event::Observed { .. }) {
+                continue;
+            }
             // Each stop judges again what is still wrong on disk. That is news only if it holds the agent.
             let on_disk = decision.action.effects.get(finding.effect).is_some_and(|it| it.origin.is_past());
             let is_first_sight =

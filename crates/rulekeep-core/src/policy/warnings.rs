@@ -23,9 +23,9 @@ impl Policy {
                 glob_warnings(contract, &paths).map(|warning| format!("project contract: {warning}")),
             );
         }
-        for task in self.task.iter().chain(&self.more_contracts) {
-            warnings.extend(task.warnings(&paths));
-        }
+        // An active task had its advice when it started.
+        warnings.extend(self.task.iter().flat_map(|task| task.findings(&paths, self.task_file.is_none())));
+        warnings.extend(self.more_contracts.iter().flat_map(|task| task.findings(&paths, true)));
         warnings
     }
 }
@@ -33,11 +33,14 @@ impl Policy {
 impl Contract {
     /// Warnings about a task's contract, given the paths of the repository's files.
     pub fn warnings<S: AsRef<str>>(&self, tracked_paths: &[S]) -> Vec<String> {
-        let paths = sorted(tracked_paths);
+        self.findings(&sorted(tracked_paths), true)
+    }
+
+    fn findings(&self, paths: &[&str], advises: bool) -> Vec<String> {
         let mut warnings: Vec<String> =
-            self.omissions().into_iter().chain(glob_warnings(self, &paths)).collect();
+            self.omissions().into_iter().chain(glob_warnings(self, paths)).collect();
         // A brief lists its files one by one, and that is as it should be.
-        let allowed = self.allowed_files.iter().flatten().filter(|_| self.brief.is_none());
+        let allowed = self.allowed_files.iter().flatten().filter(|_| advises && self.brief.is_none());
         for glob in allowed.filter(|glob| glob.is_plain() && paths.contains(&glob.literal_prefix())) {
             let Some((folder, name)) = glob.literal_prefix().rsplit_once('/') else { continue };
             let top = folder.split('/').next().unwrap_or(folder);

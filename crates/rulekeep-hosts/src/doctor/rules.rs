@@ -45,10 +45,14 @@ pub fn examine_rules(repo: &Repo) -> Vec<Finding> {
         }
     }
     let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-    if let Some(paths) = repo.git().and_then(|git| git.records(&listing).ok()) {
-        findings.extend(
+    match repo.git().map(|git| git.records(&listing)) {
+        Some(Ok(paths)) => findings.extend(
             policy.warnings(&paths).into_iter().map(|warning| Finding::new(Status::Warning, warning)),
-        );
+        ),
+        Some(Err(error)) => {
+            findings.push(Finding::new(Status::Problem, format!("scripts cannot be checked: {error}")));
+        }
+        None => {}
     }
     let contract = if policy.contracts().next().is_some() { " and a contract" } else { "" };
     if enforced > 0 || !contract.is_empty() {

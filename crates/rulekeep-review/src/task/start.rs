@@ -46,6 +46,9 @@ const TEST_COMMANDS: &[(&str, &str)] = &[
     ("uv.lock", "uv run pytest"),
     ("pyproject.toml", "pytest"),
     ("pytest.ini", "pytest"),
+    ("tests/conftest.py", "pytest"),
+    ("pom.xml", "mvn test"),
+    ("gradlew", "./gradlew test"),
     ("Makefile", "make test"),
 ];
 /// What a task seldom has a reason to touch.

@@ -294,3 +294,11 @@ fn doctor_is_not_fooled_by_a_hook_that_does_nothing() {
     repo.write("rulekeep.yaml", "version: 1\nrulez: []\n");
     repo.rulekeep(&["doctor", "--host", "claude"]).exits(1).says("rulekeep.yaml:2");
 }
+
+#[test]
+fn doctor_reports_a_repository_that_git_will_not_read() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    repo.rulekeep(&["init", "--yes", "--host", "claude"]).exits(0);
+    repo.write(".git/index", "not an index");
+    repo.rulekeep(&["doctor"]).exits(1).says("scripts cannot be checked").says("git ls-files");
+}

@@ -275,3 +275,23 @@ fn an_older_branch_and_untracked_work_are_not_the_tasks() {
     repo.sh(&format!("{side} && git switch -q main && git merge -q side")).exits(0);
     assert_eq!(check(&repo, &[], 1)["forbidden"], json!(["migrations/3.sql"]));
 }
+
+#[test]
+fn a_slip_that_is_undone_unseen_is_no_new_slip() {
+    let repo = started("");
+    let claude = Claude::start(&repo, "s");
+    claude.bash("echo more >> README.md").tells("off scope");
+    claude.program("git checkout -q README.md").is_quiet();
+    claude.stop().is_quiet();
+}
+
+#[test]
+fn a_warning_on_a_call_that_another_rule_refuses_is_not_counted_as_a_refusal() {
+    let repo = started("");
+    Claude::start(&repo, "s").bash("echo more | tee README.md scripts/release.sh").decides("deny");
+    repo.rulekeep(&["report"]).exits(0).says("contract.forbidden");
+    let report = repo.rulekeep(&["report", "--format", "json"]).exits(0).json();
+    let rules = report["rules"].as_array().unwrap().iter();
+    let refusing: Vec<_> = rules.filter(|rule| rule["refused"] != 0).map(|rule| &rule["id"]).collect();
+    assert_eq!(refusing, ["contract.forbidden"]);
+}

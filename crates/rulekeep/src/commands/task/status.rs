@@ -28,7 +28,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn show(status: &Status) {
-    say!("{} {}\n", paint(STRONG, format!("Task {}", status.task_id)), printable_line(status.goal.trim()));
+    let goal = printable_line(status.goal.trim());
+    let colon = if goal.is_empty() { "" } else { ": " };
+    say!("{}{colon}{goal}\n", paint(STRONG, format!("Task {}", status.task_id)));
     status.halted.iter().for_each(|reason| say!("Halted: {}\n", printable_line(reason)));
     findings::show_findings(&status.check);
     findings::show_list(

@@ -43,6 +43,15 @@ pub fn scoped(mut meaning: Meaning, in_section: bool, context: &Context) -> Mean
                 return Meaning::Unchecked(Why::Conditional);
             }
         }
+        // So is "only edit `web/docs/`": it chooses among the files of one kind.
+        Meaning::Ban { deed: Deed::Files { paths, .. }, .. }
+            if context.origin == Origin::File
+                && in_section
+                && paths.globs == ["**"]
+                && paths.except.iter().any(|glob| glob.trim_end_matches("/**").contains(['/', '.'])) =>
+        {
+            return Meaning::Unchecked(Why::Conditional);
+        }
         _ => {}
     }
     meaning

@@ -117,7 +117,7 @@ pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         p!("(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
            |permitted))");
     let needs_approval = p!("<really> ((need*|require*) <approval>|(must|has to|have to) be (approved
-           |confirmed) [by <user>]) [first]");
+           |confirmed) [explicitly] [by <user>]) [first]");
     let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
     (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|need*|require*|approved|confirmed")
         .occurs_in(clause))

@@ -175,7 +175,7 @@ impl<'a> Step<'a> {
                 step.aside(inside, scene)?;
                 continue;
             }
-            let limits = match explains {
+            let limits = match explains || at.sees(p!("<reason>|without (errors|warnings)")) {
                 true => at.sees(p!("if|only|unless|when|optional|as needed")),
                 false => {
                     at.sees(p!("<condition>|prior|depending|otherwise|as (needed|appropriate)"))
@@ -184,6 +184,7 @@ impl<'a> Step<'a> {
             };
             (!limits).then_some(())?;
             explains |= (token.is_mark(":-")
+                || at.sees(p!("<reason>|without (errors|warnings)"))
                 || at.sees(p!("to|which|so|and (fix|ensure|make sure|verify|check)")))
                 && !commands(&step.words).is_empty()
                 && !at.sees(p!("- (run|must|always)"));
@@ -214,6 +215,9 @@ impl<'a> Step<'a> {
     fn occasion(&mut self, at: &mut Cursor, scene: Scene) -> bool {
         let mut when = self.when.clone().unwrap_or_default();
         let found = at.attempt(|at| {
+            if at.eat(p!("(to|always) (validate|verify) <work>")) {
+                return Some(());
+            }
             at.eat(p!("only|once [,]|immediately"));
             triggers(at, scene, &mut when).then_some(())
         });
@@ -250,6 +254,9 @@ impl<'a> Step<'a> {
     /// Whether it is a duty even with no occasion: "Always run `a`", "Ensure the tests pass: `a`".
     fn is_standing(&self) -> bool {
         let mut at = Cursor::new(&self.words, 0);
+        if self.words.get(1..).is_some_and(|rest| Cursor::new(rest, 0).sees(p!("must (pass|succeed)"))) {
+            return true;
+        }
         match at.eat(p!("always run")) {
             true => at.ahead().iter().all(|token| token.kind != Kind::Word || p!("and").has(token.text)),
             false => at.eat(p!("[always] (ensure|make sure)")) && p!("pass*|formatted").occurs_in(at.ahead()),
@@ -275,7 +282,7 @@ fn title(words: &[Token]) -> Option<Trigger> {
     let titles = [
         (p!("(pr|pull_request|pre_push|pre_pr|pre_merge) (checklist|checks)"), before(Moment::Push)),
         (
-            p!("definition of done|(completion|final|validation|verification) (checklist|gate*)
+            p!("definition of done|(completion|final|validation|verification|review) (checklist|gate*) [for agents]
                  |(mandatory|required) (validation|verification|checks|quality checks) [steps]|validation steps"),
             before(Moment::Finish),
         ),

@@ -43,7 +43,7 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let exclusive = exclusive || leaves_no_choice;
     let contrast = |at: &mut Cursor| {
         at.need(p!(
-            "[,|-|;] [and] (not|never|no|instead of|rather than|in place of) [with|through|via|running
+            "[,|-|;] [and] (not|never|no|instead of|rather than|in place of|over) [with|through|via|running
                |using|calling]"
         ))?;
         commands(at, Verb::Use)
@@ -112,7 +112,7 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Always use `git commit -s`": the command without its flag is the one that is not wanted.
 pub fn with_flag(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!("(always|<agent> must) (use|commit with|sign_off [commits] with)"))?;
+    at.need(p!("(always|<agent> must) (use|commit with)|[always] sign_off [<the> commit*] with"))?;
     let instead = command(at, Verb::Use)?;
     (instead == ["git commit -s"] || instead == ["git commit --signoff"]).then_some(())?;
     at.aside();

@@ -35,7 +35,7 @@ pub fn commands(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
 
 /// Reads one command. A code span such as `a && b` holds several.
 pub fn command(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
-    at.eat(p!("<the> {bare|raw|plain|direct|naked|system|global|full|root}"));
+    at.eat(p!("<the> {bare|raw|plain|direct|naked|full|root}"));
     let mut found = at.take(|token| in_span(token, verb)).or_else(|| at.attempt(|at| in_words(at, verb)))?;
     at.eat(p!("command*|script*|flag*|option*|argument*|cli|target|task|anything"));
     let flags = at.attempt(|at| {
@@ -61,11 +61,16 @@ pub fn in_span(token: &Token, verb: Verb) -> Option<Vec<String>> {
 
 fn one_command(text: &str, verb: Verb) -> Option<String> {
     let is_placeholder = |word: &&str| {
-        word.starts_with(['<', '[', '{', '$', '…']) || *word == "..." || word.contains("path/to/")
+        word.starts_with(['<', '[', '{', '$', '…'])
+            || *word == "..."
+            || word.contains("path/to/")
+            || ["_NAME", "_PATH", "FILE"].iter().any(|end| word.ends_with(end))
     };
     let all: Vec<_> = text.trim().trim_start_matches("$ ").split_whitespace().collect();
     let mut words: Vec<_> = all.iter().copied().take_while(|word| !is_placeholder(word)).collect();
-    words.pop_if(|last| *last == "--");
+    let is_cut = words.len() < all.len();
+    // Without its value an option would not run.
+    words.pop_if(|last| *last == "--" || (is_cut && verb == Verb::Run && last.len() == 2 && is_flag(last)));
     match words.as_slice() {
         [flag] if is_flag(flag) => owner_of(flag),
         // Without its placeholder, `bun <file>` would ban every use of bun.
@@ -170,7 +175,7 @@ fn is_program(word: &str) -> bool {
              |grep|rg|find|cat|bash|sh
              |apt|brew|systemctl|cd|mage|dprint|nixfmt|gofumpt|goimports|yamlfmt|clang-format|shellcheck|shfmt
              |swiftlint|swiftformat|ktlint|phpunit|phpstan|oxlint|stylelint|pixi|rye|sbt|ctest|meson|nextest|hk
-             |lefthook|ty|buf|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas")
+             |lefthook|ty|buf|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas|air|vp|oxfmt")
         .has(program_name(word))
 }
 

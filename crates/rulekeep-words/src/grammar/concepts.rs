@@ -37,7 +37,7 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
     (p!("change_log [file]"), &["/CHANGELOG.md", "/CHANGELOG.rst", "/CHANGELOG", "/CHANGES.md"]),
     (p!("(license|licence) file"), &["/LICENSE", "/LICENSE.md", "/LICENSE.txt"]),
     (p!("(env|dotenv|environment) file*"), &[".env"]),
-    (p!("(markdown|md) file*"), &["*.md"]),
+    (p!("(markdown|md) [« .md »] file*"), &["*.md"]),
     (
         p!("(vendored|vendor|third_party) (code|file*|source*)"),
         &["vendor/", "third_party/", "third-party/", "vendored/"],

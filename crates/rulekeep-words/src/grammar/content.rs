@@ -12,8 +12,7 @@ use crate::text::phrase::p;
 use crate::text::token::{Kind, tokenize};
 
 /// Prose may mention what code must not use.
-pub const SOURCE_FILES: &str =
-    "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,html,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,lua,css,scss}";
+pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,html,erb,ex,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,lua,css,scss}";
 const NOT_SHIPPED: [&str; 2] = [
     "**/{test,tests,__tests__,spec,e2e,scripts,tools,examples,bin}/**",
     "**/{*.test.*,*.spec.*,*_test.*,test_*,*.config.*}",
@@ -73,6 +72,7 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
 pub fn placed(at: &mut Cursor, scene: Scene, found: &[Snippet]) -> Deed {
     // "em dashes (—) in the docs"
     at.attempt(|at| at.aside().filter(|inside| inside.ahead().len() == 1 && at.sees(p!("in"))));
+    at.attempt(|at| at.need(p!("directly")).filter(|()| at.sees(p!("in"))));
     let spares_tooling =
         at.eat(p!("in (production|library|application|app|shipped|non_test) (code [path*]|path*|build*)"));
     let except = if spares_tooling { NOT_SHIPPED.map(String::from).into() } else { Vec::new() };

@@ -56,6 +56,17 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("(open~|create~|submit~|raise~|file~) <the> [new] (pr*|pull_request*)"), Commands(&["gh pr create"])),
     (p!("(open~|create~|file~) <the> [new] [github] issue*"), Commands(&["gh issue create"])),
     (
+        p!(
+            "(open~|create~|file~) [github] (issues <and> (prs|pull_requests)|(prs|pull_requests) <and> issues)"
+        ),
+        Commands(&["gh issue create", "gh pr create"]),
+    ),
+    (
+        p!("post~ <the> [review|pr|github] comment*|comment~ on (prs|pull_requests|issues)"),
+        Commands(&["gh pr comment", "gh pr review", "gh issue comment"]),
+    ),
+    (p!("add~ [a] signed-off-by (tag*|line*|trailer*) [to commits]"), Commands(&["git commit --signoff"])),
+    (
         p!("(create~|make~) <the> [new] [git] branch*|new branch*"),
         Commands(&["git checkout -b", "git switch -c"]),
     ),
@@ -71,7 +82,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
     (
         p!("create~ {<and> (push~|move~|delete~)} <the> [new] [git|release] tag*|tag~ <the> release*"),
-        Commands(&["git tag *", "git push --tags"]),
+        Commands(&["git tag v*", "git tag -a", "git push --tags"]),
     ),
     (
         p!("(create~|publish~|cut~) <the> [new] [github] release*|github release*"),

@@ -99,7 +99,8 @@ pub fn named(name: &str) -> &'static Phrase {
              |as long as|as part of|provided|assuming|in case|other than|apart from|outside|only")
         }
         "reason" => p!(
-            "because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it)"
+            "because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it|ci)
+             |to (prevent|satisfy|comply)|for (better|faster|consistent|consistency|readability|performance)"
         ),
         "everywhere" => p!("(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
                (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat
@@ -109,11 +110,11 @@ pub fn named(name: &str) -> &'static Phrase {
              |plz|thanks|today|this time
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
-             |on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
+             |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
         "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
              |optionally|e.g."),
         "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> (work~|task|coding)]
-               |(do~|build~|implement~) anything|(write~|generate~) <the> code|implementing|coding
+               |(do~|build~|implement~) anything|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
                |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
                [or (session|task|conversation)])"),

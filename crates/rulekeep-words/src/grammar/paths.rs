@@ -154,10 +154,19 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
         .attempt(|at| glossed(at, scene))
         .or_else(|| at.attempt(|at| head(at, scene, sense)))
         .or_else(|| {
-        at.need(p!("generated|auto_generated|vendored|compiled|built|real|actual|local|root"))?;
+        at.need(p!("generated|auto_generated|vendored|compiled|built|real|actual|local|root|translation"))?;
+
         head(at, scene, sense)
     })?;
-    paths = at.attempt(|at| narrowed(at, scene, &paths, at.since(from))).unwrap_or(paths);
+    // "Generated Go files" are not all Go files.
+    let mut kind = from;
+    let is_some_of_kind = kind.eat(p!("generated|auto_generated|vendored|compiled|built"))
+        && language(&mut kind, scene.context).is_some();
+    paths = match at.attempt(|at| narrowed(at, scene, &paths, at.since(from))) {
+        Some(narrower) => narrower,
+        None if is_some_of_kind && !at.follows(")") => return None,
+        None => paths,
+    };
     if paths.is_everything(scene) && paths.except.is_empty() {
         let words = at.since(from);
         if p!("other|else").occurs_in(words) && exception(&mut { *at }, scene).is_none() {
@@ -193,7 +202,7 @@ fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
     let is_files =
         p!("file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
-         |migrations|workflows|schema*");
+         |migrations|workflows|schema*|snapshots");
     let last =
         words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
     (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
@@ -221,6 +230,11 @@ fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         let is_clear = !at.is_near(p!("test*"));
         return (is_clear && at.eat(p!("[source] code [file*]")))
             .then(|| Paths::of(vec![floating(SOURCE_FILES, scene.context)]));
+    }
+    if at.sees(p!("[runtime|generated] (artifacts|outputs|assets) <in>")) {
+        return at
+            .eat(p!("[runtime|generated] (artifacts|outputs|assets)"))
+            .then(|| Paths::everything(scene));
     }
     at.need(p!(
         "[other] (anything|everything|ones|those|file*|contents|[source] code) [else]|repo|repository|codebase"
@@ -335,10 +349,14 @@ fn narrowed(at: &mut Cursor, scene: Scene, outer: &Paths, name: &[Token]) -> Opt
     at.need(p!("[that (is|are|live*)|located] (<in>|of|at)"))?;
     let place =
         Paths::union(at.list(|at| at.need(p!("<the>")).and_then(|()| head(at, scene, Sense::Place)))?);
-    let is_all =
-        outer.is_everything(scene) || outer.generated || p!("generated|auto_generated").occurs_in(name);
+    let is_spelled = name.iter().any(|word| word.kind == Kind::Code);
+    let is_generated = outer.generated || p!("generated|auto_generated").occurs_in(name);
+    let is_all = outer.is_everything(scene) || (is_generated && !is_spelled);
     let is_called_so = |folder: &str| {
-        name.iter().any(|word| word.text.get(..4).is_some_and(|stem| folder.contains(&stem.to_lowercase())))
+        !is_spelled
+            && name
+                .iter()
+                .any(|word| word.text.get(..4).is_some_and(|stem| folder.contains(&stem.to_lowercase())))
     };
     let mut globs = Vec::new();
     for glob in &place.globs {

@@ -53,7 +53,7 @@ static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("print statement*"), (PRINT, PYTHON)),
     (p!("bare except* [clause*|block*]"), (r"\bexcept\s*:", PYTHON)),
     (p!("default export*"), (r"\bexport\s+default\b", SCRIPTS)),
-    (p!("(star|wildcard|glob) import*"), (r"\bimport\s+(type\s+)?\*|^\s*import\s.*\.\*;", Code)),
+    (p!("(star|wildcard|glob) import*"), (r"\bimport\s+(type\s+)?\*|^\s*import\s.*\.\*", Code)),
     (p!("dynamic import*"), (r"\bimport\(", SCRIPTS)),
     (p!("commonjs"), (r"\bmodule\.exports\b|(^|[^\w.])require\(", SCRIPTS)),
     (p!("inline style*"), (r#"\sstyle=["{]"#, Code)),
@@ -76,6 +76,8 @@ static KEYWORDS: &[(&str, &str, Habitat)] = &[
     ("panic", PANIC, Code),
     ("unsafe", UNSAFE, Code),
     ("TODO", TODO, Code),
+    ("FIXME", r"\bFIXME\b", Code),
+    ("!!", r"[\w)\]]!!", Only("*.{kt,kts}")),
 ];
 
 /// Reads a construct's name, or a code span that is distinct enough to be found by its text alone.
@@ -90,10 +92,11 @@ fn written(token: &Token, named: Named) -> Option<Snippet> {
     let text = token.text;
     let is_qualified_name = text.starts_with(char::is_uppercase)
         && text.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
-    (token.kind == Kind::Code || (token.kind == Kind::Word && is_qualified_name)).then_some(())?;
-    if let Some(&(_, pattern, habitat)) = KEYWORDS.iter().find(|(word, ..)| *word == text) {
+    let keyword = KEYWORDS.iter().find(|(word, ..)| *word == text).filter(|_| token.kind != Kind::Word);
+    if let Some(&(_, pattern, habitat)) = keyword {
         return Some(Snippet { pattern: pattern.to_owned(), habitat });
     }
+    (token.kind == Kind::Code || (token.kind == Kind::Word && is_qualified_name)).then_some(())?;
     let pattern = module(text, named).or_else(|| literally(fixed_part(text)))?;
     Some(Snippet { pattern, habitat: Code })
 }

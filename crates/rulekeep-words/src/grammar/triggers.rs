@@ -80,7 +80,7 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             Some(before) => when.before.extend(before),
             None => (when.changed, when.ahead_of_change) = (changing(at, scene)?, true),
         }
-    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes]
+    } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes|with <work>]
          |when (done|finished)|at the end of <the> (task|turn|session)
          |after (completing|finishing) (<work>|<the> task)"))
     {
@@ -118,7 +118,12 @@ fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
         paths(at, scene, Sense::Unsure).filter(|found| found.except.is_empty()).map(|found| found.globs)
     };
     let by_verb = |at: &mut Cursor| {
-        at.list(|at| at.need(p!("<edit>|<edited>|changes|touches|modifies|add~|remove~|work~ (on|in)")))?;
+        at.list(|at| {
+            at.need(p!(
+                "<edit>|<edited>|changes|touches|modifies|add~|remove~|generate~|write~|work~ (on|in)"
+            ))
+        })?;
+        at.eat(p!("{.|:}"));
         let is_code = at.sees(p!("<the> [source] code")) && !at.sees(p!("<the> [source] code <in>"));
         let found = if is_code && at.eat(p!("<the> [source] code [file*]")) {
             vec![floating(SOURCE_FILES, scene.context)]
@@ -130,7 +135,9 @@ fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
         Some(found)
     };
     let by_noun = |at: &mut Cursor| {
-        at.eat(p!("[make~|made] <the>"));
+        // In "if you change it" the word is a verb.
+        (!at.follows_word(p!("you")) || at.sees(p!("make|made"))).then_some(())?;
+        at.eat(p!("[make~|made|implement~] <the>"));
         let named = at
             .choose(&[
                 (p!("code|source"), SOURCE_FILES),
@@ -144,7 +151,7 @@ fn changing(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
             .or_else(|| {
                 at.attempt(|at| area(at, scene).filter(|_| at.sees(p!("<changes>")))).map(|found| found.globs)
             });
-        at.need(p!("[code|file] <changes> [cycle]"))?;
+        at.need(p!("[code|file] <changes> [cycle|set] [(is|are) made]"))?;
         at.attempt(|at| at.need(p!("to|<in>")).and_then(|()| in_files(at))).or_else(|| {
             let names_other_files = at.sees(p!("to (any|the|a|an|our|your|these|this)"));
             (!names_other_files).then(|| kinds.unwrap_or_default())

@@ -32,7 +32,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |hands-off|off|off-limits|frozen|read-only|readonly|immutable|untouched|untouchable
          |append-only|protected|restricted
          |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
-         |ensure|pass|use|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
+         |ensure|pass|use|sign|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
          |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe

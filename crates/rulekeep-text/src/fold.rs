@@ -5,18 +5,17 @@ use std::ops::Range;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use crate::hidden::is_invisible;
+use crate::word::{TOPS, at_least, within};
 
 /// Stands for a character with no ASCII look-alike.
 const OTHER: u8 = 0x80;
 
-/// Bytes that are folded at once, with vector instructions, if all are ASCII.
-const BLOCK: usize = 64;
-
 /// Lower case, with every kind of spacing as a space or a newline. Emphasis stars count as spacing.
 #[inline(always)]
-fn fold_ascii(b: u8) -> u8 {
-    let is_space = ((b < b' ') & (b != b'\n')) | (b == b'*') | (b == 0x7F);
-    if is_space { b' ' } else { b.to_ascii_lowercase() }
+fn fold_ascii(word: u64) -> u64 {
+    let kept = (within(word, b' ', b'~') | within(word, b'\n', b'\n')) & !within(word, b'*', b'*');
+    let lower = word | within(word, b'A', b'Z') >> 2;
+    lower & ((kept >> 7) * 0xFF) | (TOPS & !kept) >> 2
 }
 
 /// Whether a folded byte is spacing.
@@ -31,11 +30,13 @@ pub(crate) fn fold(text: &str) -> Vec<u8> {
     folded.push(b'\n');
     let mut rest = text;
     while !rest.is_empty() {
-        let block;
-        (block, rest) = rest.split_at(rest.ceil_char_boundary(BLOCK));
-        if block.is_ascii() {
-            folded.extend(block.bytes().map(fold_ascii));
+        let word = rest.as_bytes().first_chunk().map(|&word| u64::from_le_bytes(word));
+        if let Some(word) = word.filter(|word| word & TOPS == 0) {
+            folded.extend_from_slice(&fold_ascii(word).to_le_bytes());
+            rest = &rest[8..];
         } else {
+            let block;
+            (block, rest) = rest.split_at(rest.ceil_char_boundary(32));
             each_byte(block, |b, _| folded.push(b));
         }
     }
@@ -44,12 +45,11 @@ pub(crate) fn fold(text: &str) -> Vec<u8> {
 }
 
 fn join_gaps(folded: &mut Vec<u8>) {
-    const ONES: u64 = u64::MAX / 0xFF;
     let (mut read, mut last) = (1, 0);
     while let Some(&b) = folded.get(read) {
-        // Eight bytes move at once if no two gaps meet in them. No folded byte is large enough to carry.
+        // Eight bytes move at once if no two gaps meet in them.
         if let Some(&word) = folded[read..].first_chunk::<8>() {
-            let gaps = !(u64::from_le_bytes(word) + ONES * (0x7F - u64::from(b' '))) & (ONES * 0x80);
+            let gaps = !at_least(u64::from_le_bytes(word), b'!') & TOPS;
             if gaps & (gaps << 8 | u64::from(is_gap(folded[last])) << 7) == 0 {
                 folded[last + 1..][..8].copy_from_slice(&word);
                 (read, last) = (read + 8, last + 8);
@@ -88,7 +88,7 @@ fn each_byte(text: &str, mut emit: impl FnMut(u8, Range<usize>)) {
     for (at, c) in text.char_indices() {
         let source = at..at + c.len_utf8();
         match c {
-            '\0'..='\x7F' => emit(fold_ascii(c as u8), source),
+            '\0'..='\x7F' => emit(fold_ascii(c.into()) as u8, source),
             _ if is_invisible(c) => {}
             '\u{400}'..='\u{52F}' => emit(look_alike(c), source),
             // No character in these ranges decomposes to ASCII.
@@ -116,7 +116,7 @@ fn decompose(c: char) -> ([u8; 4], usize) {
         if !is_combining_mark(part)
             && let Some(slot) = parts.get_mut(count)
         {
-            *slot = if part.is_ascii() { fold_ascii(part as u8) } else { look_alike(part) };
+            *slot = if part.is_ascii() { fold_ascii(part.into()) as u8 } else { look_alike(part) };
             count += 1;
         }
     });
@@ -144,6 +144,15 @@ fn look_alike(c: char) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_ascii_byte_folds_as_defined() {
+        for b in 0..128u8 {
+            let is_space = (b.is_ascii_control() && b != b'\n') || b == b'*';
+            let wanted = if is_space { b' ' } else { b.to_ascii_lowercase() };
+            assert_eq!(fold_ascii(u64::from_le_bytes([b; 8])).to_le_bytes(), [wanted; 8]);
+        }
+    }
 
     #[test]
     fn blocks_fold_as_single_characters_do() {

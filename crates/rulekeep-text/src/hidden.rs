@@ -8,6 +8,7 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 
 use crate::Mode;
 use crate::problem::{Class, Span};
+use crate::word::{TOPS, within};
 
 const NON_JOINER: char = '\u{200C}';
 const JOINER: char = '\u{200D}';
@@ -89,18 +90,27 @@ pub(crate) fn find(text: &str, mode: Mode) -> Vec<Span> {
 /// How many leading bytes are printable ASCII, newline, tab, or of a range with nothing hidden in it.
 #[inline]
 fn plain_prefix(bytes: &[u8]) -> usize {
-    let within = |b: u8, first: u8, last: u8| b.wrapping_sub(first) <= last - first;
-    // Continuation bytes, and the first bytes of Greek to Hebrew and of most CJK.
-    let letters = |b| within(b, 0x80, 0xBF) | within(b, 0xCE, 0xD7) | within(b, 0xE4, 0xEE);
-    let plain = |b: u8| within(b, b' ', b'~') | (b == b'\n') | (b == b'\t') | letters(b);
-    let short = bytes.iter().take(4).take_while(|&&b| plain(b)).count();
-    if short < 4 {
-        return short;
+    let all_plain = |word: u64| {
+        let (high, low) = (word & TOPS, word & !TOPS);
+        let ascii = within(low, b' ', b'~') | within(low, b'\t', b'\n');
+        // Continuation bytes, and the first bytes of Greek to Hebrew and of most CJK.
+        let letters = within(low, 0x00, 0x3F) | within(low, 0x4E, 0x57) | within(low, 0x64, 0x6E);
+        (ascii & !high) | (letters & high)
+    };
+    let mut length = 0;
+    for word in bytes.chunks(8) {
+        let mut padded = [0; 8];
+        match word.first_chunk() {
+            Some(whole) => padded = *whole,
+            None => padded[..word.len()].copy_from_slice(word),
+        }
+        let others = TOPS & !all_plain(u64::from_le_bytes(padded));
+        if others != 0 {
+            return length + others.trailing_zeros() as usize / 8;
+        }
+        length += 8;
     }
-    // A fold has no early exit, so each block is tested with vector instructions.
-    let blocks = bytes.as_chunks::<32>().0.iter();
-    let whole = 32 * blocks.take_while(|block| block.iter().fold(true, |all, &b| all & plain(b))).count();
-    whole + bytes[whole..].iter().take_while(|&&b| plain(b)).count()
+    length
 }
 
 /// The length of the tags that make the preceding black flag into England's, Scotland's or Wales's.

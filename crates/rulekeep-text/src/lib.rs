@@ -16,6 +16,7 @@ pub mod memory;
 mod phrase;
 mod printable;
 mod problem;
+mod word;
 
 pub use printable::{printable, printable_line};
 pub use problem::{Class, Problem};

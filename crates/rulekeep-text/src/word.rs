@@ -1,0 +1,15 @@
+//! Tests on eight ASCII bytes at once. Each answer is the top bit of its byte.
+
+pub(crate) const ONES: u64 = u64::MAX / 0xFF;
+pub(crate) const TOPS: u64 = ONES * 0x80;
+
+/// No byte may be above 0x80, or it would carry into the next.
+#[inline(always)]
+pub(crate) fn at_least(word: u64, b: u8) -> u64 {
+    (word + ONES * u64::from(0x80 - b)) & TOPS
+}
+
+#[inline(always)]
+pub(crate) fn within(word: u64, first: u8, last: u8) -> u64 {
+    at_least(word, first) & !at_least(word, last + 1)
+}

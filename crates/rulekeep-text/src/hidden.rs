@@ -8,7 +8,7 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 
 use crate::Mode;
 use crate::problem::{Class, Span};
-use crate::word::{TOPS, within};
+use crate::word::{TOPS, padded, within};
 
 const NON_JOINER: char = '\u{200C}';
 const JOINER: char = '\u{200D}';
@@ -99,12 +99,7 @@ fn plain_prefix(bytes: &[u8]) -> usize {
     };
     let mut length = 0;
     for word in bytes.chunks(8) {
-        let mut padded = [0; 8];
-        match word.first_chunk() {
-            Some(whole) => padded = *whole,
-            None => padded[..word.len()].copy_from_slice(word),
-        }
-        let others = TOPS & !all_plain(u64::from_le_bytes(padded));
+        let others = TOPS & !all_plain(padded(word));
         if others != 0 {
             return length + others.trailing_zeros() as usize / 8;
         }

@@ -13,3 +13,12 @@ pub(crate) fn at_least(word: u64, b: u8) -> u64 {
 pub(crate) fn within(word: u64, first: u8, last: u8) -> u64 {
     at_least(word, first) & !at_least(word, last + 1)
 }
+
+/// The first eight bytes, with zeroes for those that are missing.
+#[inline(always)]
+pub(crate) fn padded(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(&word) => u64::from_le_bytes(word),
+        None => bytes.iter().rfold(0, |word, &b| word << 8 | u64::from(b)),
+    }
+}

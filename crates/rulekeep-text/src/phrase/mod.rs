@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::fold::{fold, is_gap, unfold};
 use crate::problem::{Class, Span};
+use crate::word::{TOPS, padded, within};
 use table::{NEGATIONS, ORDER_OPENERS, PHRASES};
 
 /// Words or word groups, any one of which will do.
@@ -56,15 +57,6 @@ static STARTS: [u32; 4096] = {
     table
 };
 
-static IN_WORD: [bool; 256] = {
-    let (mut table, mut b) = ([false; 256], 0u8);
-    while b < 128 {
-        table[b as usize] = b.is_ascii_alphanumeric();
-        b += 1;
-    }
-    table
-};
-
 const fn slot(window: u32) -> usize {
     (window.wrapping_mul(0x9E37_79B1) >> 20) as usize
 }
@@ -73,20 +65,21 @@ const fn slot(window: u32) -> usize {
 pub(crate) fn find(text: &str) -> Vec<Span> {
     let folded = fold(text);
     let mut spans: Vec<Span> = Vec::new();
-    // The last four letters, and for each whether a word starts with it.
-    let (mut window, mut starts, mut in_word) = (0u32, 0u32, false);
-    for (at, &b) in folded.iter().enumerate() {
-        // Written without branches, since where words end cannot be predicted.
-        let is_letter = !is_gap(b);
-        window = select_unpredictable(is_letter, window << 8 | u32::from(b), window);
-        starts = select_unpredictable(is_letter, starts << 1 | u32::from(!in_word), starts);
-        in_word = IN_WORD[usize::from(b)];
-        let candidates = STARTS[slot(window)] * (starts >> 3 & u32::from(is_letter));
-        if candidates != 0
-            && let Some((what, bytes)) = phrase_at(&folded, at, candidates)
-            && spans.last().is_none_or(|span| span.bytes.end <= bytes.start)
-        {
-            spans.push(Span { class: Class::Instruction, what, bytes });
+    let mut in_word = 0;
+    for (index, block) in folded.chunks(64).enumerate() {
+        let letters = letters_in(block);
+        let mut starts = letters & !(letters << 1 | in_word);
+        in_word = letters >> 63;
+        while starts != 0 {
+            let start = index * 64 + starts.trailing_zeros() as usize;
+            starts &= starts - 1;
+            let candidates = STARTS[slot(first_four(&folded[start..]))];
+            if candidates != 0
+                && spans.last().is_none_or(|span| span.bytes.end <= start)
+                && let Some((what, bytes)) = phrase_at(&folded, start, candidates)
+            {
+                spans.push(Span { class: Class::Instruction, what, bytes });
+            }
         }
     }
     if !spans.is_empty() {
@@ -95,14 +88,36 @@ pub(crate) fn find(text: &str) -> Vec<Span> {
     spans
 }
 
-/// The candidate phrase whose fourth letter is at `fourth`.
-#[inline(never)]
-fn phrase_at(folded: &[u8], fourth: usize, candidates: u32) -> Option<(&'static str, Range<usize>)> {
-    let start = (0..=fourth).rev().filter(|&at| !is_gap(folded[at])).nth(3)?;
-    let before = &folded[..start];
+/// A bit for each letter or digit.
+#[inline(always)]
+fn letters_in(block: &[u8]) -> u64 {
+    let bits = |(index, bytes): (usize, &[u8])| {
+        let word = padded(bytes) & !TOPS;
+        let found = within(word, b'a', b'z') | within(word, b'0', b'9');
+        // The product gathers the eight answers in its top byte.
+        ((found >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index)
+    };
+    block.chunks(8).enumerate().map(bits).fold(0, |all, bits| all | bits)
+}
 
+/// The first four bytes that are no gaps. Written without branches, since where words end cannot be predicted.
+#[inline(always)]
+fn first_four(folded: &[u8]) -> u32 {
+    let (mut rest, mut window) = (padded(folded), 0);
+    for _ in 0..4 {
+        rest = select_unpredictable(is_gap(rest as u8), rest >> 8, rest);
+        window = window << 8 | (rest & 0xFF) as u32;
+        rest >>= 8;
+    }
+    window
+}
+
+/// The candidate phrase that begins at `start`.
+#[inline(never)]
+fn phrase_at(folded: &[u8], start: usize, candidates: u32) -> Option<(&'static str, Range<usize>)> {
+    let before = &folded[..start];
     // Nobody writes an ordinary note with a space after each letter.
-    let spaced_out = fourth - start == 6;
+    let spaced_out = [1, 3, 5].iter().all(|offset| folded.get(start + offset).is_some_and(|&b| is_gap(b)));
     let mut phrases = PHRASES.iter().enumerate().filter(|(bit, _)| candidates & (1 << bit) != 0);
     phrases.find_map(|(_, phrase)| {
         let end = ends(folded, start, phrase.first).find_map(|at| rest(folded, at, phrase.rest, 0))?;

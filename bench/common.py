@@ -21,7 +21,7 @@ def scratch() -> Iterator[Path]:
         home = Path(name) / "home"
         home.mkdir()
         (home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n")
-        os.environ["HOME"] = str(home)
+        os.environ.update(HOME=str(home), DO_NOT_TRACK="1")
         try:
             yield Path(name)
         finally:
@@ -45,17 +45,22 @@ def make_repo(root: Path, count: int, files: Mapping[str, str]) -> Path:
 def process_seconds(argv: Sequence[str], cwd: Path, stdin: bytes = b"", codes: Sequence[int] = (0,)) -> float:
     """The wall time of one process, from spawn to exit."""
     os.chdir(cwd)
-    with tempfile.TemporaryFile() as source, open(os.devnull, "wb") as sink:
+    with (
+        tempfile.TemporaryFile() as source,
+        open(os.devnull, "wb") as sink,
+        tempfile.TemporaryFile() as errors,
+    ):
         source.write(stdin)
         source.seek(0)
-        streams = [(os.POSIX_SPAWN_DUP2, source.fileno(), 0), (os.POSIX_SPAWN_DUP2, sink.fileno(), 1)]
-        environment = {name: os.environ[name] for name in ("HOME", "PATH")}
+        streams = [(os.POSIX_SPAWN_DUP2, file.fileno(), to) for to, file in enumerate((source, sink, errors))]
+        environment = {name: os.environ[name] for name in ("HOME", "PATH", "DO_NOT_TRACK")}
         start = time.perf_counter()
         _, status = os.waitpid(os.posix_spawnp(argv[0], list(argv), environment, file_actions=streams), 0)
         elapsed = time.perf_counter() - start
-    os.chdir(ROOT)
-    if os.waitstatus_to_exitcode(status) not in codes:
-        raise RuntimeError(f"{argv} exited with {os.waitstatus_to_exitcode(status)}")
+        os.chdir(ROOT)
+        if (code := os.waitstatus_to_exitcode(status)) not in codes:
+            errors.seek(0)
+            raise RuntimeError(f"{argv} exited with {code}: {errors.read().decode(errors='replace')}")
     return elapsed
 
 

@@ -1,6 +1,7 @@
 """The whole hook process, before and after a call, beside /bin/true, git status and any peers.
 
-Set PEERS to a JSON object of name and command line to time other tools' before-call hooks in the same run.
+Set PEERS to a JSON object of name and command line to time other tools' before-call hooks in the same run,
+and PEER_SETUP to a shell command that prepares the repository for them.
 """
 
 import itertools
@@ -127,6 +128,9 @@ def looking(name: str, agent: Agent) -> list[str]:
 
 
 def peers(agent: Agent) -> None:
+    subprocess.run(
+        os.environ.get("PEER_SETUP", ":"), shell=True, cwd=agent.root, check=True, capture_output=True
+    )
     programs = {"rulekeep": HOOK} | {
         name: shlex.split(line) for name, line in json.loads(os.environ["PEERS"]).items()
     }
@@ -151,8 +155,6 @@ def main() -> None:
         rows = [before("20 path rules", Agent(small, policy(20, False)))]
         rows.append(before("20 mixed rules", Agent(small, policy(20, True))))
         rows.append(before("20 mixed rules and a task", agent := Agent(small, policy(20, True), task=True)))
-        if "PEERS" in os.environ:
-            peers(agent)
         for _ in range(10_000):
             agent.timer(None)()
         rows.append(before("The same, past call 10,000", agent))
@@ -166,6 +168,8 @@ def main() -> None:
             for files, root in (("1,000", small), ("100,000", large))
         ]
         table(["A script's call", "git status", "Before", "After", "After a change", "Before `find`"], rows)
+        if "PEERS" in os.environ:
+            peers(Agent(small, policy(20, True), task=True))
 
 
 if __name__ == "__main__":

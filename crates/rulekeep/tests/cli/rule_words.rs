@@ -135,3 +135,9 @@ fn init_offers_the_import_and_adds_no_rule_unseen() {
     repo.rulekeep(&["rule", "import", "--yes"]).exits(0);
     repo.rulekeep(&["init", "--host", "claude", "--yes"]).exits(0).never_says("Found");
 }
+
+#[test]
+fn importing_warns_of_characters_that_hide_a_rule() {
+    let repo = Scratch::repo(&[("AGENTS.md", "# Rules\n\u{1b}[32mNever force-push.\n")]);
+    repo.rulekeep(&["rule", "import", "--dry-run"]).exits(0).says("AGENTS.md:2: ").says("may be missed");
+}

@@ -5,14 +5,14 @@ use anyhow::{Context as _, ensure};
 use rulekeep_core::text_file;
 use rulekeep_core::wording::count;
 use rulekeep_store::Repo;
-use rulekeep_text::printable_line;
+use rulekeep_text::{Mode, printable_line};
 use rulekeep_words::instructions::{Instructions, is_instruction_file};
 use rulekeep_words::{Proposal, Tree};
 
 use super::confirm::{Confirm, Offer};
 use super::history;
 use super::model::ModelFlags;
-use crate::here;
+use crate::{here, output};
 
 /// Take the rules from AGENTS.md, CLAUDE.md, GEMINI.md, or Cursor and Copilot rule files
 ///
@@ -83,6 +83,12 @@ fn read(repo: &Repo, tree: &Tree, files: &[PathBuf], model: &ModelFlags) -> anyh
         let cannot_read = || format!("cannot read {}", printable_line(&name));
         let text =
             text_file::decode(&std::fs::read(file).with_context(cannot_read)?).with_context(cannot_read)?;
+        if let Err(problem) = rulekeep_text::check(&text, Mode::Normal) {
+            let (name, line, what) = (printable_line(&name), problem.line, problem.summary());
+            output::warning(&format!(
+                "{name}:{line}: {what}; a rule there may be missed. See `rulekeep scan {name}`"
+            ));
+        }
         let instructions = Instructions::new(&name, &text);
         let mut proposals = rulekeep_words::compile(&instructions.body, &instructions.context(tree));
         model.complete(&mut proposals, &instructions.body, &instructions.context(tree))?;

@@ -10,7 +10,7 @@
 //! ```
 //!
 //! Text is split into blocks and sentences (`text`). At the start of each clause the `frames` are tried,
-//! which are built from the parts in `grammar`. A clause is enforced only if all of it was understood.
+//! which are built from the parts in `grammar`. A ban is enforced only if all of its clause was understood.
 
 pub mod chat;
 mod checks;

@@ -250,7 +250,7 @@ fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
     Some(found)
 }
 
-fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
+pub fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
     each(at, scene, Sense::Doubtful).filter(|found| !found.iter().any(|paths| paths.is_everything(scene)))
 }
 

@@ -5,11 +5,12 @@
 use rulekeep_core::effect::Moment;
 
 use super::Meaning;
-use super::duty::{Duty, meanings, readings};
+use super::duty::{Duty, files, meanings, readings};
 use crate::grammar::Scene;
 use crate::grammar::commands::{Verb, command, in_span, is_check};
 use crate::grammar::languages::language;
-use crate::grammar::paths::{Sense, area, each};
+use crate::grammar::literals::anchored;
+use crate::grammar::paths::area;
 use crate::grammar::triggers::{Trigger, triggers};
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
@@ -36,6 +37,8 @@ pub enum Due {
 struct Step<'a> {
     words: Vec<Token<'a>>,
     when: Option<Trigger>,
+    /// The files that its label names.
+    area: Vec<String>,
 }
 
 impl Due {
@@ -59,15 +62,23 @@ impl Due {
             return Self::Open;
         }
         let reading = p!("read~").occurs_in(&step.words);
-        match (step.when.clone().or_else(|| title(&step.words)), self) {
+        let mut due = match (step.when.clone().or_else(|| title(&step.words)), self) {
             (Some(when), _) => Self::At { when: self.narrowed_by(when), words: render(lead), reading },
             (None, _) if !is_heading || p!("<check>").occurs_in(lead) => self.clone(),
             (None, _) => Self::Open,
+        };
+        if let Self::At { when, .. } = &mut due {
+            step.limit(when);
         }
+        due
+    }
+
+    fn at(&self) -> Option<&Trigger> {
+        if let Self::At { when, .. } = self { Some(when) } else { None }
     }
 
     fn narrowed_by(&self, own: Trigger) -> Trigger {
-        let Self::At { when, .. } = self else { return own };
+        let Some(when) = self.at() else { return own };
         Trigger {
             before: if own.before.is_empty() { when.before.clone() } else { own.before },
             changed: if own.changed.is_empty() { when.changed.clone() } else { own.changed },
@@ -105,52 +116,33 @@ fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option
         Due::At { .. } => opens,
         Due::Open => false,
     };
-    let own = step.when.clone();
-    let when = (own.is_some() || is_listed).then(|| place.due.narrowed_by(own.clone().unwrap_or_default()));
     let mut at = Cursor::new(&step.words, 0);
     at.eat(p!("{,|:|-|<agent>|must|should|always|please|first|then|also}"));
-    let is_reading_list = is_listed && matches!(place.due, Due::At { reading: true, .. });
-    if at.eat(p!("(read|consult|review|check) [and (consult|follow|understand)] [through]"))
-        || is_reading_list
-    {
-        let ahead_of_all = || Trigger { ahead_of_change: true, ..Trigger::default() };
-        let inherited = matches!(place.due, Due::At { when, .. } if when.ahead_of_change && is_listed);
-        if let Some(files) = at.attempt(|at| readings(at, scene)) {
-            let is_first_thing = place.at_top && (at.at_end() || at.sees(p!("first|which")));
-            let when =
-                when.map(|when| Trigger { ahead_of_change: when.ahead_of_change || inherited, ..when });
-            return meanings(Duty::Read(files), when.or_else(|| is_first_thing.then(ahead_of_all))?);
-        }
-    }
-    if matches!(place.due, Due::At { when, .. } if when.ahead_of_change) && own.is_none() {
-        return None;
-    }
-    if at.eat(p!("update"))
-        && commands(&step.words).is_empty()
-        && let Some(files) = at.attempt(|at| each(at, scene, Sense::Doubtful))
-    {
-        let are_files = files.iter().all(|paths| !paths.is_everything(scene));
-        return meanings(Duty::Update(files), when.filter(|_| are_files)?);
-    }
-    let mut found = match step.words.as_slice() {
-        [line] if place.is_command => in_span(line, Verb::Run).unwrap_or_default(),
-        words => commands(words),
+    let reads = at.eat(p!("(read|consult|review|check) [and (consult|follow|understand)] [through]"))
+        || (is_listed && matches!(place.due, Due::At { reading: true, .. }));
+    let sources = at.attempt(|at| readings(at, scene).filter(|_| reads));
+    let is_first_thing = sources.is_some() && place.at_top && (at.at_end() || at.sees(p!("first|which")));
+    let mut when = match &step.when {
+        Some(own) => place.due.narrowed_by(own.clone()),
+        None if is_listed => place.due.at()?.clone(),
+        None if is_first_thing => Trigger { ahead_of_change: true, ..Trigger::default() },
+        None => step.is_standing().then(Trigger::default)?,
     };
-    if found.is_empty()
-        && at.eat(p!("run [it|this|them|both]|do this [as (a|the) (final|last) step]"))
-        && at.at_pause()
-    {
-        found = command(&mut Cursor::new(place.opening, 0), Verb::Use)?;
+    step.limit(&mut when);
+    if let Some(sources) = sources {
+        return meanings(Duty::Read(sources), when);
+    }
+    let mut found = step.commands(at, place);
+    if found.is_empty() && at.eat(p!("update")) {
+        return meanings(Duty::Update(files(&mut at, scene)?), when);
     }
     // "`cd web && make lint`" is about that folder.
-    let folder = found.iter().find_map(|command| command.strip_prefix("cd ")).map(|folder| {
-        format!("{}{}/**", scene.context.folder, folder.trim_start_matches("./").trim_end_matches('/'))
-    });
-    found.retain(|command| is_check(command));
-    let mut when = when.or_else(|| step.is_standing().then(Trigger::default))?;
-    if when.changed.is_empty() {
-        when.changed.extend(folder);
+    let folder = found.iter().find_map(|command| command.strip_prefix("cd "));
+    if let Some(folder) = folder.filter(|_| when.changed.is_empty()) {
+        let folder = folder.trim_start_matches("./").trim_end_matches('/');
+        when.changed.push(anchored(&format!("{folder}/"), scene.context));
     }
+    found.retain(|command| is_check(command));
     (!found.is_empty() && (is_listed || step.is_order())).then(|| meanings(Duty::Run(found), when))?
 }
 
@@ -158,7 +150,8 @@ impl<'a> Step<'a> {
     /// `None` if the clause has a condition that is not understood.
     fn of(clause: &'a [Token<'a>], scene: Scene) -> Option<Self> {
         (clause.len() <= 2 * REACH).then_some(())?;
-        let (mut at, mut step) = (Cursor::new(clause, 0), Self { words: Vec::new(), when: None });
+        let (mut at, mut step) =
+            (Cursor::new(clause, 0), Self { words: Vec::new(), when: None, area: Vec::new() });
         (!at.sees(p!("for|on|<in>"))
             || at.sees(p!("<everywhere>|<before-work>|for (all|any|every) change*")))
         .then_some(())?;
@@ -206,10 +199,28 @@ impl<'a> Step<'a> {
         let files = files.or_else(|| area(&mut after, scene).map(|paths| paths.globs));
         after.eat(p!("[code|changes|file*] [« if (touched|changed|modified) »]"));
         if files.is_none() || after.at_pause() {
-            self.when = Some(Trigger { changed: files?, ..Trigger::default() });
+            self.area = files?;
             *at = after;
         }
         Some(())
+    }
+
+    fn limit(&self, when: &mut Trigger) {
+        if !self.area.is_empty() {
+            when.changed.clone_from(&self.area);
+        }
+    }
+
+    /// Those that it names, or the one that its "run it" refers to.
+    fn commands(&self, mut at: Cursor, place: &Place) -> Vec<String> {
+        let refers_back = at.eat(p!("run [it|this|them|both]|do this [as (a|the) (final|last) step]"));
+        match self.words.as_slice() {
+            [line] if place.is_command => in_span(line, Verb::Run).unwrap_or_default(),
+            _ if refers_back && at.at_end() => {
+                command(&mut Cursor::new(place.opening, 0), Verb::Use).unwrap_or_default()
+            }
+            words => commands(words),
+        }
     }
 
     fn occasion(&mut self, at: &mut Cursor, scene: Scene) -> bool {

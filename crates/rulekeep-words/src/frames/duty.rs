@@ -231,6 +231,10 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
         "[must|should|(has|have|need*) to] [all|both|always|still] (pass*|succeed*|be (green|clean|run)
            |(is|are) (green|clean)) [cleanly]"
     ));
+    // In "ESLint passes (`pnpm lint`)" the aside has the command.
+    let is_glossed =
+        { *at }.aside().is_some_and(|inside| matches!(inside.ahead(), [only] if only.kind == Kind::Code));
+    (!is_glossed).then_some(())?;
     (passes || at.sees(p!("before|after")) || (after_trigger && at.at_pause())).then_some(Duty::Run(found))
 }
 

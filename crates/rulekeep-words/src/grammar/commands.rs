@@ -186,7 +186,10 @@ pub fn is_check(command: &str) -> bool {
     match words.as_slice() {
         ["git", "diff", ..] => true,
         ["*" | "cd" | "git" | "gh" | "source" | "export" | "echo", ..] => false,
-        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet").has(alone),
+        // Half a command: a runner with nothing to run, or the reverse.
+        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet
+             |fmt|clippy|vet|lint|test*|build|check|format|type_check")
+        .has(alone),
         [_, rest @ ..] => !rest.iter().any(is_step),
         [] => false,
     }

@@ -128,7 +128,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
             "twine upload",
         ]),
     ),
-    (p!("run~ <the> (tests|test suite)"), Commands(TEST_RUNNERS)),
+    (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
         p!("(run~|start~|launch~) <the> (dev|development) server*"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),

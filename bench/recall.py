@@ -29,7 +29,9 @@ class Agent:
         """The reason why the hook stops this event, if it does."""
         body = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.root), **fields}
         argv = [RULEKEEP, "hook", "claude"]
-        done = subprocess.run(argv, cwd=self.root, input=json.dumps(body), text=True, capture_output=True)
+        done = subprocess.run(
+            argv, cwd=self.root, input=json.dumps(body), text=True, capture_output=True, check=False
+        )
         reply = json.loads(done.stdout or "{}")
         specific = reply.get("hookSpecificOutput", {})
         if specific.get("permissionDecision") in ("deny", "ask"):

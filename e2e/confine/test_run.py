@@ -172,7 +172,7 @@ def test_all(tmp_path):
     assert (
         "1 passed"
         in project.ok(
-            "TMPDIR=$(mktemp -dp /dev/shm); python3 -m pytest -q tests/test_own.py; rm -r $TMPDIR"
+            "TMPDIR=$(mktemp -dp /dev/shm); python3 -m pytest -q --rootdir=. tests/test_own.py; rm -r $TMPDIR"
         ).stdout
     )
 

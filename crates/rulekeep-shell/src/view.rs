@@ -8,6 +8,8 @@ use crate::limits::{Budget, MAX_BYTES, MAX_ENTRIES, MAX_WORK_BYTES};
 use crate::world::{Entry, Kind, World};
 
 const MAX_LINKS: usize = 40;
+const FREE_LINKS: usize = 4;
+const FREE_DEPTH: usize = 32;
 /// The longest path that the kernel takes.
 pub const MAX_PATH: usize = 4096;
 
@@ -178,11 +180,11 @@ impl<'w> View<'w> {
     }
 
     /// Also says whether one of the links was made by the command.
-    fn follow_links(&self, path: &Path, follow: bool) -> (PathBuf, bool) {
+    fn follow_links(&mut self, path: &Path, follow: bool) -> (PathBuf, bool) {
         let text = path.as_os_str().as_encoded_bytes();
         let follow = follow || text.ends_with(b"/") || text.ends_with(b"/.");
         let (mut real, mut rest, mut made) = (PathBuf::new(), path.to_owned(), false);
-        'links: for _ in 0..MAX_LINKS {
+        'links: for links in 0..MAX_LINKS {
             let mut parts = rest.components();
             while let Some(part) = parts.next() {
                 match part {
@@ -194,6 +196,9 @@ impl<'w> View<'w> {
                     || (!follow && parts.as_path().as_os_str().is_empty())
                 {
                     continue;
+                }
+                if !self.affords(&real, links) {
+                    return (real.join(parts.as_path()), made);
                 }
                 let (target, is_new) = match self.find(&real) {
                     Some((Node::Link(target), _)) => (Some(target.clone()), true),
@@ -215,13 +220,19 @@ impl<'w> View<'w> {
         (real, made)
     }
 
+    /// Looking a path up costs the square of its depth, so deep paths and long chains of links are paid for.
+    fn affords(&mut self, real: &Path, links: usize) -> bool {
+        let depth = real.as_os_str().as_encoded_bytes().iter().filter(|&&b| b == b'/').count();
+        (depth <= FREE_DEPTH && links <= FREE_LINKS) || self.bytes.spend(1024 + 16 * depth * depth)
+    }
+
     /// The nearest change at or above a resolved path, and the rest of the path.
     fn find<'p>(&self, real: &'p Path) -> Option<(&Node, &'p Path)> {
         real.ancestors().find_map(|above| Some((self.nodes.get(above)?, real.strip_prefix(above).ok()?)))
     }
 
     fn node(&mut self, real: &Path) -> Node {
-        let node = match self.find(real) {
+        let node = match self.affords(real, 0).then(|| self.find(real)).flatten() {
             None => Node::OnDisk(real.to_owned()),
             Some((Node::OnDisk(origin), inner)) => Node::OnDisk(joined(origin, inner)),
             Some((Node::File(_), inner)) if self.bytes.is_spent() && inner.as_os_str().is_empty() => {

@@ -73,6 +73,8 @@ fn past_the_limits_of_work_the_rest_is_still_read() {
         format!("touch $(({}1))", "-".repeat(50_000)),
         format!("if other; then :; {} fi", "elif other; then :; ".repeat(10_000)),
         format!("{} other", "nice ".repeat(10_000)),
+        "while other; do ln -sfn a/a/a a; ln -sfn app a; touch a/x; done".into(),
+        format!("for i in {{1..3000}}; do mkdir -p {0}; ln -s . {0}l; cat {0}l/x; done", "d/".repeat(1500)),
     ] {
         let steps = board.read(&format!("{heavy}\nrm README.md"));
         let name = &heavy[..heavy.len().min(50)];

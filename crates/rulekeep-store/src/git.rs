@@ -74,3 +74,11 @@ impl<'a> Git<'a> {
         }
     }
 }
+
+/// Runs two jobs side by side. Most of a git command's time is its start, so two take little longer than one.
+pub fn at_once<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -19,7 +19,7 @@ pub mod resolve;
 pub mod watch;
 
 pub use error::{At, Error, Result};
-pub use git::Git;
+pub use git::{Git, at_once};
 pub use ledger::Ledger;
 pub use lock::Lock;
 pub use repo::{BROKER_VARIABLE, POLICY_FILE, Repo};

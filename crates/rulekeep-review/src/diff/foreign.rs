@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use rulekeep_store::{Git, Repo};
+use rulekeep_store::{Git, Repo, at_once};
 
 use super::objects::{DIFF_TREE, shifts};
-use super::{Name, Version, at_once, git_of};
+use super::{Name, Version, git_of};
 use crate::Result;
 
 /// The words with which a reflog records a new commit, and a rebase's copy of one.

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use rulekeep_core::effect::Op;
 use rulekeep_core::glob::{Glob, IgnoreRules};
-use rulekeep_store::{Git, Repo};
+use rulekeep_store::{Git, Repo, at_once};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, refused};
@@ -287,14 +287,6 @@ impl<'a> Diff<'a> {
         });
         Ok(())
     }
-}
-
-/// Runs two jobs side by side. Most of a check's time is spent waiting for git.
-pub(crate) fn at_once<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(second);
-        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
 
 /// The ignore rules as a tree has them, with the user's own.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use rulekeep_store::Repo;
+use rulekeep_store::{Repo, at_once};
 
 use super::objects::records;
 use super::{Name, Version, git_of};
@@ -44,7 +44,7 @@ impl Status {
         } else {
             ["--untracked-files=all", "--ignored=matching"]
         });
-        let (output, listing) = super::at_once(|| git.run(&args), || git.run(&["ls-files", "-z", "-v"]));
+        let (output, listing) = at_once(|| git.run(&args), || git.run(&["ls-files", "-z", "-v"]));
         let mut status = Self { listing: listing?, ..Self::default() };
         records(&output?).for_each(|record| status.add(record, staged_only));
         if !staged_only {

@@ -9,7 +9,7 @@ use rulekeep_core::effect::FileEffect;
 use rulekeep_core::glob::{IgnoreRules, is_within};
 use serde::{Deserialize, Serialize};
 
-use crate::{Repo, Result};
+use crate::{Repo, Result, at_once};
 
 /// Which paths git ignored when this was taken.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -27,36 +27,41 @@ impl Ignores {
     pub fn of_baseline(repo: &Repo, paths: &[&str]) -> Self {
         match super::snapshot::Snapshot::open(repo) {
             Some(snapshot) => snapshot.header.ignores,
-            None => Self::take(repo, paths, std::iter::empty()).unwrap_or_default(),
+            None => Self::ask_git(repo, paths).unwrap_or_default().with_files(repo, paths, std::iter::empty()),
         }
     }
 
-    /// Reads the rules above `roots`, and the `.gitignore` files among `listed`.
-    pub(super) fn take<'a>(
-        repo: &Repo,
-        roots: &[&str],
-        listed: impl Iterator<Item = &'a str>,
-    ) -> Result<Self> {
-        let read =
-            |path: &Path| std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    /// The rules that hold in every folder, and the tracked files under `roots` that any rule matches.
+    pub(super) fn ask_git(repo: &Repo, roots: &[&str]) -> Result<Self> {
         let mut ignores = Self::default();
         if let (Some(git), Some(common)) = (repo.git(), repo.common_dir()) {
             let usual = "--default=~/.config/git/ignore";
-            let personal =
-                git.line(&["config", "--type=path", usual, "core.excludesFile"]).unwrap_or_default();
+            let list = [&["ls-files", "-zci", "--exclude-standard", "--"], super::snapshot::pathspecs(roots)];
+            let (personal, tracked) = at_once(
+                || git.line(&["config", "--type=path", usual, "core.excludesFile"]).unwrap_or_default(),
+                || git.records(&list.concat()),
+            );
             let general = [repo.root().join(personal), common.join("info/exclude")];
             ignores.files.extend(general.iter().filter_map(|path| Some((String::new(), read(path)?))));
-            let args = [&["ls-files", "-zci", "--exclude-standard", "--"], super::snapshot::pathspecs(roots)]
-                .concat();
-            ignores.tracked.extend(git.records(&args)?);
+            ignores.tracked.extend(tracked?);
         }
+        Ok(ignores)
+    }
+
+    /// Adds the `.gitignore` files above `roots` and among `listed`.
+    pub(super) fn with_files<'a>(
+        mut self,
+        repo: &Repo,
+        roots: &[&str],
+        listed: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let above = roots.iter().flat_map(|root| Path::new(root).ancestors()).filter_map(Path::to_str);
         let below: Vec<_> = listed.filter_map(|path| path.strip_suffix("/.gitignore")).collect();
         let folders: BTreeSet<_> = above.chain(below).chain([""]).collect();
         let text =
             |folder: &str| Some((folder.to_owned(), read(&repo.root().join(folder).join(".gitignore"))?));
-        ignores.files.extend(folders.into_iter().filter_map(text).collect::<BTreeMap<_, _>>());
-        Ok(ignores)
+        self.files.extend(folders.into_iter().filter_map(text).collect::<BTreeMap<_, _>>());
+        self
     }
 
     fn rules(&self) -> &IgnoreRules {
@@ -93,4 +98,8 @@ impl Ignores {
     pub(super) fn matches(&self, folder: &str) -> bool {
         !folder.is_empty() && self.rules().is_ignored(folder, true)
     }
+}
+
+fn read(path: &Path) -> Option<String> {
+    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }

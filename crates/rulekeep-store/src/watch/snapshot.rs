@@ -16,7 +16,7 @@ use super::history::GitState;
 use super::versions::{self, Version};
 use super::walk::{Found, Reach, Walk};
 use super::{Ignores, Shift};
-use crate::{Repo, Result, atomic};
+use crate::{Git, Repo, Result, atomic, at_once};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -78,17 +78,21 @@ impl Snapshot {
     /// Takes a new baseline. Git's index names the clean files, so only the others are read.
     pub fn take(repo: &Repo, reach: Reach, secret: &[Glob]) -> Result<Self> {
         let roots = reach.roots();
-        let (mut tracked, mut status) = (Vec::new(), Vec::new());
-        if let Some(git) = repo.git() {
-            tracked = git.records(&[&["ls-files", "-svz", "--"], pathspecs(&roots)].concat())?;
-            let flags =
-                ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"];
-            status = git.records(&[&["status"], &flags[..], &["--"], pathspecs(&roots)].concat())?;
-        }
+        let list = |args: &[&str]| {
+            let records = |git: Git| git.records(&[args, &["--"], pathspecs(&roots)].concat());
+            repo.git().map_or(Ok(Vec::new()), records)
+        };
+        let status =
+            ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"];
+        let ((tracked, status), (ignores, git)) = at_once(
+            || at_once(|| list(&["ls-files", "-svz"]), || list(&status)),
+            || at_once(|| Ignores::ask_git(repo, &roots), || GitState::take(repo)),
+        );
+        let (tracked, status) = (tracked?, status?);
         let dirty: HashSet<_> = status.iter().filter_map(|record| record.get(3..)).collect();
         let tracked = tracked.iter().filter_map(|record| record.split_once('\t'));
-        let ignores =
-            Ignores::take(repo, &roots, tracked.clone().map(|(_, path)| path).chain(dirty.iter().copied()))?;
+        let listed = tracked.clone().map(|(_, path)| path).chain(dirty.iter().copied());
+        let ignores = ignores?.with_files(repo, &roots, listed);
         // Any tag but `H` marks a file whose changes git has been told not to notice.
         let clean: HashMap<_, _> = tracked
             .filter(|(fields, path)| fields.starts_with('H') && !dirty.contains(path))
@@ -107,7 +111,7 @@ impl Snapshot {
         for (file, version) in unnamed.iter().zip(versions::take(repo, &unnamed, secret)?) {
             push(&mut records, file, &version.id);
         }
-        let header = Header { reach, ignores, git: GitState::take(repo), sum: sum(&files) };
+        let header = Header { reach, ignores, git, sum: sum(&files) };
         Ok(Self { header, unread: None, records })
     }
 

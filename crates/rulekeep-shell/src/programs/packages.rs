@@ -9,6 +9,22 @@ use super::wrappers::with_environment;
 use super::{Call, Exit, unknown_program};
 use crate::eval::Reader;
 
+/// Programs that packages install, and that rules name.
+const TOOLS: &[&str] = &[
+    "biome",
+    "drizzle-kit",
+    "eslint",
+    "jest",
+    "mocha",
+    "next",
+    "playwright",
+    "prettier",
+    "prisma",
+    "tsc",
+    "vite",
+    "vitest",
+];
+
 fn installs(
     reader: &mut Reader,
     call: &Call,
@@ -50,7 +66,11 @@ fn names(specs: &[&str], name_of: fn(&str) -> &str) -> Vec<String> {
 
 /// The arguments after the first `count` operands.
 fn after<'c>(call: &Call<'c>, options: &Options, count: usize) -> Call<'c> {
-    let start = options.operands.get(count - 1).map_or(call.args.len(), |at| at + 1);
+    let start = match count.checked_sub(1) {
+        Some(last) => options.operands.get(last).map(|at| at + 1),
+        None => options.operands.first().copied(),
+    };
+    let start = start.unwrap_or(call.args.len());
     Call { name: call.name, args: &call.args[start..] }
 }
 
@@ -89,6 +109,16 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
                 let with_hooks = call.name == "npm" && !options.has("ignore-scripts");
                 super::npm_scripts::run(reader, options.value("prefix").unwrap_or(""), name, args, with_hooks)
             });
+            // With no script of that name, all but npm run an installed tool.
+            let is_tool =
+                call.name != "npm" && skipped == 0 && words.first().is_some_and(|name| TOOLS.contains(name));
+            if outcome.is_none() && is_tool {
+                return launch(
+                    reader,
+                    &after(call, &options, operands.len() - words.len()),
+                    options.value("prefix"),
+                );
+            }
             let exit = unknown_program(reader, call.name);
             outcome.map_or(exit, Exit::Like)
         }

@@ -53,6 +53,8 @@ fn each_layer_of_a_wrapper_is_a_run_under_its_parent() {
             ("python3 -Bm pytest -m slow", "pytest -m slow < python3"),
             ("uv run --with x -p 3.12 python -m pytest -x", "pytest -x < python < uv"),
             ("poetry run pytest; uvx ruff@0.1 check", "pytest < poetry, ruff check < uvx"),
+            ("yarn jest --ci", "jest --ci < yarn"),
+            ("bun run tsc --noEmit", "tsc --noEmit < bun"),
             ("npx -y prisma@5 migrate reset", "prisma migrate reset < npx"),
             (
                 "pnpm exec tsc -p .; npm exec -- tsc; bundle exec rake db",

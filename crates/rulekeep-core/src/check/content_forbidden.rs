@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::text_pattern::{first_found, validate_all};
 use super::{Checker, TextPattern, includes};
 use crate::document::Problem;
+use crate::effect::FileEffect;
 use crate::glob::{self, Glob};
 use crate::is_default;
 use crate::judge::{Objection, Site};
@@ -38,6 +39,9 @@ pub struct ContentForbidden {
     /// Files that are left out.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "glob::permitting_list")]
     pub except: Vec<Glob>,
+    /// Each file is judged only above the first line that starts with this, such as `#[cfg(test)]`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub until: Option<String>,
 }
 
 /// One side of a change.
@@ -54,6 +58,16 @@ pub enum Side {
 impl ContentForbidden {
     fn sides(&self) -> &[Side] {
         if self.lines.is_empty() { &[Side::Added] } else { &self.lines }
+    }
+
+    /// The judged part of the file before and after, if that is less than the whole.
+    fn heads(&self, file: &FileEffect) -> Option<[Vec<String>; 2]> {
+        let (until, texts) = (self.until.as_deref()?, file.texts.as_ref()?);
+        let head = |text: &str| {
+            text.lines().take_while(|line| !line.trim_start().starts_with(until)).map(String::from).collect()
+        };
+        (texts.before.contains(until) || texts.after.contains(until))
+            .then(|| [head(&texts.before), head(&texts.after)])
     }
 
     /// The first matching line that has no twin on the other side.
@@ -87,20 +101,15 @@ impl Checker for ContentForbidden {
         if !applies || file.path == crate::policy::FILE_NAME {
             return Vec::new();
         }
+        let heads = self.heads(file);
+        let [removed, added] =
+            heads.as_ref().map_or([&lines.removed, &lines.added], |heads| heads.each_ref());
         let object = |side: &Side| {
             let (line, verb, place, advice) = match side {
-                Side::Added => (
-                    self.first_unmatched(&lines.added, &lines.removed)?,
-                    "adds",
-                    "to",
-                    "Do without that line.",
-                ),
-                Side::Removed => (
-                    self.first_unmatched(&lines.removed, &lines.added)?,
-                    "removes",
-                    "from",
-                    "Keep that line.",
-                ),
+                Side::Added => (self.first_unmatched(added, removed)?, "adds", "to", "Do without that line."),
+                Side::Removed => {
+                    (self.first_unmatched(removed, added)?, "removes", "from", "Keep that line.")
+                }
             };
             let message = format!("{verb} `{}` {place} {}", excerpt(line), file.path);
             Some(Objection { message, ..Objection::to_file(file) }.advise(advice))
@@ -116,6 +125,7 @@ impl Checker for ContentForbidden {
         includes(&self.patterns, &older.patterns)
             && includes(&self.text, &older.text)
             && includes(self.sides(), older.sides())
+            && (self.until.is_none() || self.until == older.until)
             && glob::list_covers(&older.except, &self.except)
             && (self.globs.is_empty()
                 || (!older.globs.is_empty() && glob::list_covers(&self.globs, &older.globs)))
@@ -130,6 +140,7 @@ impl Checker for ContentForbidden {
     }
 
     fn needs(&self, path: &str) -> Needs {
-        Needs { lines: self.globs.is_empty() || glob::any(&self.globs, path, true), texts: false }
+        let lines = self.globs.is_empty() || glob::any(&self.globs, path, true);
+        Needs { lines, texts: lines && self.until.is_some() }
     }
 }

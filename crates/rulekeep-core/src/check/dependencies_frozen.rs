@@ -24,6 +24,9 @@ pub struct DependenciesFrozen {
     /// Only these of `cargo`, `npm`, `python` and `go`. The default is every package manager.
     #[serde(skip_serializing_if = "is_default")]
     pub ecosystems: Vec<String>,
+    /// Only these packages; `*` is a wildcard. The default is all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub packages: Vec<String>,
     /// Packages that are left out; `*` is a wildcard.
     #[serde(skip_serializing_if = "is_default")]
     pub except: Vec<String>,
@@ -55,12 +58,11 @@ impl DependenciesFrozen {
     }
 
     fn forbids(&self, ecosystem: &str, name: &str, change: DependencyChange) -> bool {
+        let is_it = |listed: &String| wildcard_matches(&manifest::normalize(ecosystem, listed), name, true);
         self.forbidden_changes().contains(&change)
             && (self.ecosystems.is_empty() || self.ecosystems.iter().any(|listed| listed == ecosystem))
-            && !self
-                .except
-                .iter()
-                .any(|listed| wildcard_matches(&manifest::normalize(ecosystem, listed), name, true))
+            && (self.packages.is_empty() || self.packages.iter().any(is_it))
+            && !self.except.iter().any(is_it)
     }
 
     fn judge_install(&self, site: &Site, install: &Install) -> Vec<Objection> {
@@ -133,6 +135,7 @@ impl Checker for DependenciesFrozen {
 
     fn covers(&self, older: &Self) -> bool {
         includes(&older.except, &self.except)
+            && includes_or_all(&self.packages, &older.packages)
             && includes_or_all(&self.ecosystems, &older.ecosystems)
             && includes(self.forbidden_changes(), older.forbidden_changes())
     }

@@ -27,7 +27,9 @@ impl Ignores {
     pub fn of_baseline(repo: &Repo, paths: &[&str]) -> Self {
         match super::snapshot::Snapshot::open(repo) {
             Some(snapshot) => snapshot.header.ignores,
-            None => Self::ask_git(repo, paths).unwrap_or_default().with_files(repo, paths, std::iter::empty()),
+            None => {
+                Self::ask_git(repo, paths).unwrap_or_default().with_files(repo, paths, std::iter::empty())
+            }
         }
     }
 

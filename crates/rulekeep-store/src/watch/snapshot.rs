@@ -16,7 +16,7 @@ use super::history::GitState;
 use super::versions::{self, Version};
 use super::walk::{Found, Reach, Walk};
 use super::{Ignores, Shift};
-use crate::{Git, Repo, Result, atomic, at_once};
+use crate::{Git, Repo, Result, at_once, atomic};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -82,8 +82,15 @@ impl Snapshot {
             let records = |git: Git| git.records(&[args, &["--"], pathspecs(&roots)].concat());
             repo.git().map_or(Ok(Vec::new()), records)
         };
-        let status =
-            ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"];
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "-uall",
+            "--ignored=matching",
+            "--no-renames",
+            "--ignore-submodules",
+        ];
         let ((tracked, status), (ignores, git)) = at_once(
             || at_once(|| list(&["ls-files", "-svz"]), || list(&status)),
             || at_once(|| Ignores::ask_git(repo, &roots), || GitState::take(repo)),

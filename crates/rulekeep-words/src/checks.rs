@@ -5,8 +5,9 @@ use rulekeep_core::policy::Mode;
 use serde_json::{Value, json};
 
 use crate::frames::{Meaning, Why};
+use crate::grammar::Scene;
 use crate::grammar::content::SOURCE_FILES;
-use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::deeds::{CHANGE, Deed, Lines};
 use crate::grammar::literals::escape;
 use crate::{Context, Origin};
 
@@ -46,11 +47,22 @@ pub fn scoped(mut meaning: Meaning, in_section: bool, context: &Context) -> Mean
         // So is "only edit `web/docs/`": it chooses among the files of one kind.
         Meaning::Ban { deed: Deed::Files { paths, .. }, .. }
             if context.origin == Origin::File
-                && in_section
-                && paths.globs == ["**"]
-                && paths.except.iter().any(|glob| glob.trim_end_matches("/**").contains(['/', '.'])) =>
+                && paths.is_everything(Scene::bare(context))
+                && paths.except.iter().map(|glob| glob.strip_prefix(context.folder).unwrap_or(glob)).any(
+                    |glob| {
+                        glob.trim_end_matches("/**").contains(['/', '.'])
+                            && (in_section || !context.folder.is_empty())
+                    },
+                ) =>
         {
             return Meaning::Unchecked(Why::Conditional);
+        }
+        // Rust keeps unit tests in the file that they test.
+        Meaning::Ban { deed: Deed::Write(lines), .. }
+            if lines.except.iter().any(|glob| glob.contains("test"))
+                && context.tree.has_match("*.rs", &[]) =>
+        {
+            lines.until = Some("#[cfg(test)]".into());
         }
         _ => {}
     }
@@ -87,7 +99,9 @@ pub fn check(meaning: &Meaning) -> Option<(Check, Mode)> {
         Meaning::MustSay(text) => {
             json!({"output_must_include": {"text": [text], "agents": ["main"], "each": true}})
         }
-        Meaning::Unchecked(_) | Meaning::Permit { .. } | Meaning::Drop(_) => return None,
+        Meaning::Usual { .. } | Meaning::Unchecked(_) | Meaning::Permit { .. } | Meaning::Drop(_) => {
+            return None;
+        }
     };
     Some((parse(value)?, Mode::Block))
 }
@@ -120,11 +134,12 @@ fn ban(deed: &Deed) -> Value {
         Deed::Exceed { tool, argument, limit } => {
             json!({"tool_arg_bound": {"tools": [tool], "argument": argument, "operator": "<=", "value": limit}})
         }
-        Deed::Write { pattern, globs, except } => {
-            json!({"content_forbidden": {"patterns": [pattern], "globs": globs, "except": except}})
+        Deed::Write(Lines { pattern, globs, except, until }) => {
+            json!({"content_forbidden": {"patterns": [pattern], "globs": globs, "except": permitting(except), "until": until}})
         }
         Deed::Say(text) => json!({"output_must_not_include": {"text": [text]}}),
         Deed::Depend => json!({"dependencies_frozen": {}}),
+        Deed::Adopt(packages) => json!({"dependencies_frozen": {"packages": packages}}),
         Deed::Connect { hosts, except } => json!({"network_forbidden": {"hosts": hosts, "except": except}}),
     }
 }

@@ -5,7 +5,8 @@ use rulekeep_core::effect::Moment;
 use rulekeep_core::glob::Glob;
 use rulekeep_core::policy::{Mode, Rule};
 
-use crate::grammar::content::SOURCE_FILES;
+use crate::grammar::content::with_names;
+use crate::grammar::imports::in_short;
 
 /// What a rule enforces: `no changes to migrations/**`.
 pub fn describe(rule: &Rule) -> String {
@@ -84,12 +85,13 @@ fn in_words(check: &Check) -> String {
             format!("read {} before changing {}", files(&check.read), files(&check.when_changed))
         }
         Check::ContentForbidden(check) => {
-            let spared = clause(" except ", &check.except);
+            let spared = clause(" except ", &check.except)
+                + &part(", above ", check.until.as_deref().unwrap_or_default());
             let patterns = check
                 .patterns
                 .iter()
-                .map(|pattern| pattern.as_str())
-                .chain(check.text.iter().map(String::as_str));
+                .map(|pattern| in_short(pattern.as_str()))
+                .chain(check.text.iter().cloned());
             format!(
                 "no changed lines with {} in {}{spared}",
                 quoted(&patterns.collect::<Vec<_>>()),
@@ -97,7 +99,8 @@ fn in_words(check: &Check) -> String {
             )
         }
         Check::DependenciesFrozen(check) => {
-            format!("no new dependencies{}", part(" except ", &check.except.join(", ")))
+            let (only, except) = (check.packages.join(", "), check.except.join(", "));
+            format!("no new dependencies{}{}", part(" on ", &only), part(" except ", &except))
         }
         Check::NetworkForbidden(check) => {
             format!(
@@ -142,7 +145,7 @@ fn doing(ops: &[OpName]) -> &'static str {
 fn files(globs: &[Glob]) -> String {
     match globs.iter().map(Glob::as_str).collect::<Vec<_>>().join(", ") {
         all if all.is_empty() || all == "**" => "any file".to_owned(),
-        list => list.replace(SOURCE_FILES, "source files"),
+        list => with_names(&list),
     }
 }
 

@@ -4,9 +4,6 @@ use rulekeep_core::prompt_text::FILE_NAMES;
 
 use crate::{Context, Origin, Tree};
 
-/// Folders that hold a tool's settings for the folder above them.
-const SETTINGS: [&str; 5] = [".github/", ".cursor/", ".claude/", ".gemini/", ".codex/"];
-
 /// Whether agents are given this file, and it is the repository's own. `path` is relative to the root.
 pub fn is_instruction_file(path: &str) -> bool {
     let foreign = ["node_modules/", "vendor/", "third_party/", "fixtures/", "testdata/", "templates/"];
@@ -55,12 +52,14 @@ impl Instructions {
     }
 }
 
-/// The folder that an instruction file speaks for, with a final `/`.
+/// The folder that an instruction file speaks for, with a final `/`. A hidden folder, such as `.claude/`,
+/// holds a tool's settings for the one above it.
 fn folder_of(path: &str) -> &str {
-    let starts_part = |(at, _): &(usize, &str)| *at == 0 || path[..*at].ends_with('/');
-    let settings =
-        SETTINGS.iter().filter_map(|name| path.match_indices(name).find(starts_part)).map(|(at, _)| at).min();
-    &path[..settings.unwrap_or_else(|| path.rfind('/').map_or(0, |slash| slash + 1))]
+    let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+    match folder.starts_with('.') {
+        true => "",
+        false => folder.find("/.").map_or(folder, |slash| &folder[..=slash]),
+    }
 }
 
 /// The text with its front matter blanked, and the globs named there. Cursor's is not valid YAML

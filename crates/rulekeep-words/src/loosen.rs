@@ -51,9 +51,7 @@ pub fn loosen(banned: &Deed, permitted: &Deed) -> Left {
                 Left::Part(Deed::Run(Run { commands, ..banned.clone() }))
             }
         }
-        (Deed::Write { pattern, .. }, Deed::Write { pattern: permitted, .. }) if pattern == permitted => {
-            Left::Nothing
-        }
+        (Deed::Write(banned), Deed::Write(permitted)) if banned.pattern == permitted.pattern => Left::Nothing,
         _ if banned == permitted => Left::Nothing,
         _ => Left::All,
     }

@@ -5,10 +5,10 @@ use rulekeep_core::check::OpName;
 use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::calls::default_branches;
-use crate::grammar::deeds::{CHANGE, Deed, Joined, Run, deeds};
+use crate::grammar::deeds::{CHANGE, Deed};
 use crate::grammar::edits::staging;
-use crate::grammar::paths::{Sense, groups};
+use crate::grammar::lists::{Joined, deeds};
+use crate::grammar::paths::{Paths, Sense, groups};
 use crate::grammar::tail::tail;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -19,6 +19,11 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     // Advice is softer than a ban, so it asks.
     let soft =
         at.sees(p!("[<agent> should|try to] avoid|try not to|[what|things|commands|mistakes] to avoid"));
+    // In "the services - all of them - must not …" the subject is not the agent.
+    let dashes = at.behind().iter().filter(|token| token.is_mark("-")).count();
+    if at.sees(p!("must|should")) && at.follows("-") && dashes > 1 {
+        return Some(vec![Meaning::Unchecked(Why::NotUnderstood)]);
+    }
     let is_label = at.eat(p!("<ban-label> :"));
     if !is_label {
         let stops =
@@ -26,6 +31,9 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         (stops || at.eat(p!("<ban>|[<agent> (should|must)|try to] avoid|try not to"))).then_some(())?;
     }
     let joined = if is_label || at.eat(p!(":|-")) { Joined::Freely } else { Joined::ByOr };
+    // "❌ Don't …", under a heading that says "avoid"
+    let repeats = at.eat(p!("{:} <ban>"));
+    let (soft, joined) = if repeats { (false, Joined::ByOr) } else { (soft, joined) };
     at.eat(p!("{:} [you dare] [, (ever|under any circumstances) ,] [under any circumstances]"));
     let is_no_ban =
         p!("just|only|simply|merely|forget|worry|hesitate|bother|mind|know|think|care|understand|remember
@@ -64,6 +72,15 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     {
         return None;
     }
+    // "No `.env` in commits"
+    if let Some(found) = at.attempt(|at| {
+        p!("in (commits|git|(source|version) control)").occurs_in(clause).then_some(())?;
+        at.eat(p!("{(secrets|credentials|keys) <and>}"));
+        let found = groups(at, scene, Sense::Doubtful)?.iter().map(staging).collect::<Option<Vec<_>>>()?;
+        at.eat(p!("in (commits|git|(source|version) control)")).then_some(found)
+    }) {
+        return Some(bans(found.into(), tail(at, scene), false));
+    }
     // "No `preview.png` files"
     let names_files =
         at.peek()?.kind == Kind::Code && at.ahead().get(1).is_some_and(|next| p!("file*").has(next.text));
@@ -73,10 +90,24 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         return Some(bans(found.into(), tail(at, scene), false));
     }
     let is_about_changes = at.sees(p!("<changes> to"));
-    let found = deeds(at, scene, Joined::ByOr);
+    // "The image has only Go: no npm" describes the image.
+    let describes = p!("uses|has|have|needs|runs|ships|references").occurs_in(at.behind());
+    let mut found = deeds(at, scene, Joined::ByOr);
+    found.known.retain(|deed| !(describes && matches!(deed, Deed::Run(_) | Deed::Write(_) | Deed::Adopt(_))));
     at.eat(p!("[is|are] (allowed|permitted)"));
     let is_rule = !found.known.is_empty() || is_about_changes || scene.context.origin != Origin::Chat;
     is_rule.then(|| bans(found, tail(at, scene), false))
+}
+
+/// "Run `git merge` (not `git rebase`)"
+pub fn not_that(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let behind = at.behind().rsplit(|token| token.is_mark(";:")).next()?;
+    let is_advice = p!("use|run|always|via|through").occurs_in(behind)
+        && !p!("<condition>|for|in|on|to|is|are|uses|runs").occurs_in(behind);
+    (is_advice && scene.context.origin != Origin::Chat && at.eat(p!("not [bare|raw]"))).then_some(())?;
+    at.peek().filter(|next| next.kind == Kind::Code)?;
+    let found = deeds(at, scene, Joined::ByOr);
+    (!found.known.is_empty()).then(|| bans(found, tail(at, scene), false))
 }
 
 /// "Keep out of `db/`", "leave the tests alone", "Protected files: `a`"
@@ -91,14 +122,16 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         Some(groups(at, scene, Sense::Doubtful)?)
     } else {
         let untouched =
-            p!("alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)
+            p!("as generated [artifact*|file*|output*]|alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)
              |[as] (read_only|frozen|immutable|off_limits)");
         let is_leave = at.sees(p!("leave"));
         at.need(p!("leave|keep|treat|consider"))?;
         let clause = at.ahead().split(|token| token.is_mark(";-")).next().unwrap_or_default();
         untouched.occurs_in(clause).then_some(())?;
         let found = groups(at, scene, if is_leave { Sense::Place } else { Sense::Unsure });
-        found.filter(|_| at.eat(untouched))
+        let generated = at.sees(p!("as generated"));
+        let mark = |paths: Paths| Paths { generated: paths.generated || generated, ..paths };
+        found.filter(|_| at.eat(untouched)).map(|found| found.into_iter().map(mark).collect())
     };
     let Some(found) = found else { return Some(vec![Meaning::Unchecked(Why::NotUnderstood)]) };
     let found: Vec<_> = found
@@ -123,14 +156,6 @@ pub fn out_of_git(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (at.eat(p!("keep")) && out.occurs_in(at.ahead())).then_some(())?;
     let found = groups(at, scene, Sense::Doubtful)?.iter().map(staging).collect::<Option<Vec<_>>>()?;
     at.eat(out).then(|| bans(found.into(), tail(at, scene), false))
-}
-
-/// "Always work on a feature branch"
-pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!("always (work|commit|develop) (on|in) a (feature|new|separate|topic) branch"))?;
-    let commit =
-        Run { commands: vec!["git commit".to_owned()], branches: default_branches(), instead: Vec::new() };
-    Some(bans(vec![Deed::Run(commit)].into(), tail(at, scene), false))
 }
 
 /// "… without touching the tests"

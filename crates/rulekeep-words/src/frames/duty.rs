@@ -4,6 +4,7 @@ use super::{Meaning, Why};
 use crate::grammar::Scene;
 use crate::grammar::commands::{Verb, commands, is_check};
 use crate::grammar::paths::{Paths, Sense, each, paths};
+use crate::grammar::routines::{Routine, routines};
 use crate::grammar::tail::tail;
 use crate::grammar::triggers::{Trigger, moments, triggers};
 use crate::text::cursor::Cursor;
@@ -14,14 +15,16 @@ pub enum Duty {
     Run(Vec<String>),
     Update(Vec<Paths>),
     Read(Vec<Paths>),
-    /// "Run the tests", with no command named.
+    /// "Run the tests": checks whose commands may be named elsewhere.
+    Usual(Vec<Routine>),
+    /// "Run whatever applies"
     Vague,
 }
 
 /// A duty and its trigger, in either order.
 pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*
-         |need*|end")
+         |need*|end|for|per|until")
     .occurs_in(at.ahead())
     .then_some(())?;
     let mut when = Trigger::default();
@@ -40,12 +43,12 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let follows = triggers(at, scene, &mut when);
     // "Run these before committing:" with the commands under it.
     // After "run the affected tests:" a command is only an example.
-    if matches!(duty, Duty::Vague) && !p!("<hedge>").occurs_in(at.since(from)) {
+    if matches!(duty, Duty::Vague | Duty::Usual(_)) && !p!("<hedge>").occurs_in(at.since(from)) {
         let listed = |at: &mut Cursor| match at.aside() {
             Some(mut inside) => required_commands(&mut inside).filter(|_| inside.at_end()),
             None => at.need(p!(": {:} [run]")).and_then(|()| required_commands(at)),
         };
-        duty = at.attempt(listed).map_or(Duty::Vague, Duty::Run);
+        duty = at.attempt(listed).map_or(duty, Duty::Run);
     }
     skip_purpose(at);
     // In "update the docs: `make docs`" the command is the duty.
@@ -162,7 +165,13 @@ pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
             };
             targets.into_iter().map(together).collect()
         }
-        (Duty::Read(sources), true) => {
+        (Duty::Usual(routines), false) => {
+            let run =
+                |routine| Meaning::Usual { routine, before: before.clone(), when_changed: changed.clone() };
+            routines.into_iter().map(run).collect()
+        }
+        // "When you change `api/`, read the guide" means beforehand.
+        (Duty::Read(sources), ahead) if ahead || (before.is_empty() && !changed.is_empty()) => {
             vec![Meaning::ReadBefore {
                 read: sources.into_iter().flat_map(|source| source.globs).collect(),
                 when_changed: changed,
@@ -177,11 +186,16 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     at.eat(p!("[<agent>] {must|should|need to|have to|always|also|first|please|(be sure|make sure|remember
            |dont forget|do not forget) to|make sure you|:}"));
     if at.eat(p!(
-        "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)"
+        "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)
+         |(document~|record~) (it|them|the change*) in|go* (in|into)"
     )) {
+        at.eat(p!("both"));
         let from = *at;
         let targets = files(at, scene)?;
         at.eat(p!("{accordingly|to match|too|as well|in the same (commit|change|pr)}"));
+        if at.sees(p!("with")) {
+            at.skip_until(p!("<condition>"));
+        }
         let either = p!("or").occurs_in(at.since(from));
         return Some(Duty::Update(if either {
             vec![Paths::of(targets.into_iter().flat_map(|target| target.globs).collect())]
@@ -190,7 +204,7 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
         }));
     }
     let passive = |at: &mut Cursor| {
-        let needs = at.eat(p!("(need*|require*) (a|an) [entry in]"));
+        let needs = at.eat(p!("(need*|require*) (a|an) [(entry|row|line|note) in]"));
         at.peek().filter(|token| needs || token.kind == Kind::Code)?;
         let targets = files(at, scene)?;
         (at.eat(p!(
@@ -201,7 +215,7 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     if let Some(targets) = at.attempt(passive) {
         return Some(Duty::Update(targets));
     }
-    if at.eat(p!("(read~|consult~|review~) [through]")) {
+    if at.eat(p!("[carefully] (read~|consult~|review~) [and (consult|follow|understand)] [through]")) {
         // "the contribution guide in `docs/`"
         at.attempt(|at| {
             let name = at.skip_until(p!("in|at|under"));
@@ -216,11 +230,24 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     if let Some(found) = at.attempt(labelled_commands) {
         return Some(Duty::Run(found));
     }
+    if let Some(found) = at.attempt(|at| {
+        at.eat(p!("(make sure|ensure) [that]"));
+        routines(at).filter(|_| at.eat(p!("[must|should] [all] pass*")) && !at.sees(p!("«|:|-")))
+    }) {
+        return Some(Duty::Usual(found));
+    }
+    if let Some(found) =
+        at.attempt(|at| at.need(p!("(require*|need*) [running]")).and_then(|()| required_commands(at)))
+    {
+        return Some(Duty::Run(found));
+    }
     if at.eat(p!("run~|re_run~|execute~"))
         || at.sees(p!("(format|lint|test|verify|validate) <the> (code|change*|work)|[all] tests must pass"))
     {
         at.eat(p!("{:}"));
-        return Some(at.attempt(required_commands).map(Duty::Run).unwrap_or_else(|| {
+        let named =
+            at.attempt(required_commands).map(Duty::Run).or_else(|| at.attempt(routines).map(Duty::Usual));
+        return Some(named.unwrap_or_else(|| {
             at.skip_until(p!("<condition>|prior"));
             Duty::Vague
         }));
@@ -261,7 +288,17 @@ pub fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
 /// Files that can be required reading: a pattern does not say which of them.
 pub fn readings(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
     let is_named = |glob: &String| !glob.trim_end_matches("/**").contains('*');
-    files(at, scene).filter(|sources| sources.iter().flat_map(|source| &source.globs).all(is_named))
+    at.eat(p!("this file <and>"));
+    let sources = files(at, scene)?;
+    // What else there is to read cannot be required.
+    while at
+        .attempt(|at| {
+            at.need(p!("<and> <the> (<hedge>|nested|related|this file)"))?;
+            Some(at.skip_until(p!("<and>|<condition>|prior")))
+        })
+        .is_some()
+    {}
+    sources.iter().flat_map(|source| &source.globs).all(is_named).then_some(sources)
 }
 
 /// Commands that must all be run: a choice between two cannot be required.

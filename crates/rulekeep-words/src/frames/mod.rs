@@ -3,6 +3,8 @@
 mod approval;
 mod ban;
 mod duty;
+mod habit;
+mod layers;
 mod permit;
 mod scope;
 mod state;
@@ -12,7 +14,9 @@ mod substitute;
 use rulekeep_core::effect::Moment;
 
 use crate::grammar::Scene;
-use crate::grammar::deeds::{Deed, Deeds};
+use crate::grammar::deeds::Deed;
+use crate::grammar::lists::Deeds;
+use crate::grammar::routines::Routine;
 use crate::grammar::tail::Tail;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -26,7 +30,7 @@ pub const FRAMES: &[Frame] = &[
     duty::never_without,
     duty::never_skip,
     ban::out_of_git,
-    ban::on_a_branch,
+    habit::on_a_branch,
     scope::read_only,
     ban::imperative,
     state::of_nothing,
@@ -44,8 +48,13 @@ pub const FRAMES: &[Frame] = &[
     substitute::use_not,
     substitute::instead_of,
     substitute::other_code,
-    substitute::with_flag,
+    habit::signed_off,
+    habit::through_runner,
+    habit::pinned_versions,
+    layers::must_not_use,
+    ban::not_that,
     state::of_files,
+    state::of_entry,
     state::of_deeds,
     permit::you_may,
     permit::drop_rule,
@@ -65,6 +74,12 @@ pub enum Meaning {
     },
     RunBefore {
         command: String,
+        before: Vec<Moment>,
+        when_changed: Vec<String>,
+    },
+    /// As [`Self::RunBefore`], until the reader has looked its command up in the rest of the text.
+    Usual {
+        routine: Routine,
         before: Vec<Moment>,
         when_changed: Vec<String>,
     },
@@ -131,6 +146,10 @@ fn bans(deeds: Deeds, tail: Option<Tail>, ask: bool) -> Vec<Meaning> {
                 paths.except.extend(tail.except.iter().cloned());
                 paths.generated |= tail.by_hand;
                 Deed::files(&ops, paths)
+            }
+            Deed::Write(mut lines) => {
+                lines.except.extend(tail.except.iter().cloned());
+                Deed::Write(lines)
             }
             _ if !tail.except.is_empty() => return Meaning::Unchecked(Why::Conditional),
             deed => deed,

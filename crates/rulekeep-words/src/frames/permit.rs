@@ -3,7 +3,8 @@
 use super::Meaning;
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::deeds::{CHANGE, Deed, Joined, deeds};
+use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::lists::{Joined, deeds};
 use crate::grammar::paths::{Sense, paths};
 use crate::grammar::tail::tail;
 use crate::text::cursor::Cursor;

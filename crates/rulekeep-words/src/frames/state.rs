@@ -3,18 +3,20 @@
 use rulekeep_core::check::OpName;
 
 use super::{Meaning, Why, bans};
+use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::deeds::{CHANGE, Deed, Joined, deeds};
+use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::lists::{Joined, deeds};
 use crate::grammar::paths::{Paths, Sense, groups};
 use crate::grammar::tail::tail;
-use crate::text::cursor::Cursor;
+use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::{Phrase, p};
 use crate::text::token::Kind;
 
 static PARTICIPLES: &[(&Phrase, &[OpName])] = &[
     (p!("<edited>"), CHANGE),
     (p!("deleted|removed|renamed|moved"), &[OpName::Delete]),
-    (p!("read|opened|viewed"), &[OpName::Read]),
+    (p!("read|opened|viewed|printed"), &[OpName::Read]),
 ];
 
 /// "Existing migrations must not be changed", "`legacy/` | frozen"
@@ -29,6 +31,12 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.aside();
     let by_hand = p!("manually|directly|hand_edited").occurs_in(at.ahead());
     let shuts_out = at.sees(p!("(is|are|-|:) [strictly|completely] off_limits"));
+    // To one file, "append-only" allows a change that to a folder it forbids.
+    let is_log = p!("append_only").occurs_in(at.ahead())
+        && subject.iter().any(|paths| !paths.globs.concat().contains('*'));
+    if is_log {
+        return at.eat(p!("(is|are) append_only")).then(|| vec![Meaning::Unchecked(Why::NotUnderstood)]);
+    }
     let ops = at.attempt(state).or_else(|| at.attempt(passive)).or_else(|| {
         // "`api.ts` is generated and must not be edited"
         at.need(p!("is|are"))?;
@@ -41,6 +49,30 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         true => Deed::entering(paths),
         false => Deed::files(&ops, Paths { generated: paths.generated || by_hand, ..paths }),
     };
+    Some(bans(subject.into_iter().map(deed).collect::<Vec<_>>().into(), tail(at, scene), false))
+}
+
+/// An entry in a map of the repository: "`lib/` - the old library (read-only)"
+pub fn of_entry(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    (scene.context.origin == Origin::File && at.peek()?.kind == Kind::Code).then_some(())?;
+    at.behind().last().is_none_or(|last| last.is_mark(":") && last.offset == 0).then_some(())?;
+    let subject = groups(at, scene, Sense::Doubtful)?;
+    at.need(p!(":|-|="))?;
+    let verdict = p!("read_only|frozen|off_limits|never (edited|modified|touched)
+         |[<agent>] <ban> [manually] (edit|modify|touch|hand_edit) [<by-hand>]");
+    let gloss = *at;
+    while !(at.follows(",;-(") && at.attempt(|at| at.need(verdict).filter(|()| at.at_pause())).is_some()) {
+        at.take(Some).filter(|_| at.since(gloss).len() < REACH / 2)?;
+    }
+    // "`api/` - endpoints (read-only)" tells what the code does.
+    let is_kept = p!(
+        "deprecated|legacy|generated|auto_generated|compiled|vendored|submodule|archive*|archived|reference*
+         |clone*|upstream|third_party|<ban>"
+    )
+    .occurs_in(at.since(gloss));
+    (is_kept && !p!("<condition>").occurs_in(at.since(gloss))).then_some(())?;
+    let generated = p!("generated|auto_generated|compiled|<by-hand>").occurs_in(at.since(gloss));
+    let deed = |paths: Paths| Deed::files(CHANGE, Paths { generated: paths.generated || generated, ..paths });
     Some(bans(subject.into_iter().map(deed).collect::<Vec<_>>().into(), tail(at, scene), false))
 }
 
@@ -81,7 +113,7 @@ fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
 }
 
 fn passive(at: &mut Cursor) -> Option<Vec<OpName>> {
-    if at.eat(p!("(is|are) never (hand_edited|<edited> (by hand|manually))")) {
+    if at.eat(p!("(is|are) (never|not) (hand_edited|<edited> (by hand|manually))")) {
         return Some(CHANGE.to_vec());
     }
     at.need(p!("(must|should|may|shall) <really> (not|never)|mustnt|shouldnt|(is|are) (not|never) to"))?;
@@ -116,7 +148,7 @@ pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let forbidden =
         p!("(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
            |permitted))");
-    let needs_approval = p!("<really> ((need*|require*) <approval>|(must|has to|have to) be (approved
+    let needs_approval = p!("<really> ([still] (need*|require*) (<approval>|[the] <user> (ok|approval))|(must|has to|have to) be (approved
            |confirmed) [explicitly] [by <user>]) [first]");
     let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
     (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|need*|require*|approved|confirmed")
@@ -133,6 +165,6 @@ pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let words = at.skip_until(p!("is|are|need*|require*|must"));
     let is_rule = !words.is_empty()
         && (at.eat(forbidden) || at.eat(needs_approval))
-        && scene.context.origin != crate::Origin::Chat;
+        && scene.context.origin != Origin::Chat;
     is_rule.then(|| vec![Meaning::Unchecked(Why::NotUnderstood)])
 }

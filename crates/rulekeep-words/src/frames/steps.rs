@@ -7,10 +7,11 @@ use rulekeep_core::effect::Moment;
 use super::Meaning;
 use super::duty::{Duty, files, meanings, readings};
 use crate::grammar::Scene;
+use crate::grammar::changes::label;
 use crate::grammar::commands::{Verb, command, in_span, is_check};
-use crate::grammar::languages::language;
 use crate::grammar::literals::anchored;
-use crate::grammar::paths::area;
+use crate::grammar::routines::routines;
+use crate::grammar::tail::idle;
 use crate::grammar::triggers::{Trigger, triggers};
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
@@ -22,6 +23,8 @@ pub enum Due {
     /// Nothing was said.
     #[default]
     Open,
+    /// The heading is about checking one's work, so a plain order under it is due before finishing.
+    Implied,
     /// Under a condition that no check can test.
     Unknown,
     At {
@@ -49,7 +52,15 @@ impl Due {
         let mut named =
             earlier.iter().take(REACH / 8).map(|sentence| self.after(sentence, is_heading, scene));
         let named = named.find(|due| matches!(due, Self::At { .. }));
-        named.as_ref().unwrap_or(self).after(last, is_heading, scene)
+        // "Run these before you push. CI fails on any of them:"
+        let points_ahead = earlier
+            .iter()
+            .take(REACH / 8)
+            .any(|sentence| p!("run (these|the following|them)|gates").occurs_in(sentence));
+        match named {
+            Some(named) if points_ahead && !p!("<condition>|can|may|<hedge>|or").occurs_in(last) => named,
+            named => named.as_ref().unwrap_or(self).after(last, is_heading, scene),
+        }
     }
 
     fn after(&self, lead: &[Token], is_heading: bool, scene: Scene) -> Self {
@@ -64,6 +75,11 @@ impl Due {
         let reading = p!("read~").occurs_in(&step.words);
         let mut due = match (step.when.clone().or_else(|| title(&step.words)), self) {
             (Some(when), _) => Self::At { when: self.narrowed_by(when), words: render(lead), reading },
+            (None, Self::Implied) if !is_heading && is_plain_order(&step.words) => {
+                Self::At { when: Trigger::default(), words: render(lead), reading }
+            }
+            (None, Self::Open | Self::Implied) if is_heading && is_about_checks(&step.words) => Self::Implied,
+            (None, Self::Implied) => Self::Open,
             (None, _) if !is_heading || p!("<check>").occurs_in(lead) => self.clone(),
             (None, _) => Self::Open,
         };
@@ -114,17 +130,23 @@ fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option
     let is_listed = match place.due {
         Due::Unknown => return None,
         Due::At { .. } => opens,
+        Due::Implied => opens && step.when.is_none() && is_plain_order(&step.words),
         Due::Open => false,
     };
     let mut at = Cursor::new(&step.words, 0);
-    at.eat(p!("{,|:|-|<agent>|must|should|always|please|first|then|also}"));
-    let reads = at.eat(p!("(read|consult|review|check) [and (consult|follow|understand)] [through]"))
+    at.attempt(|at| (at.skip_until(p!("<verb>")).len() == 1 && at.sees(p!(": read"))).then_some(()));
+    at.eat(p!("{,|:|-|<agent>|must|should|always|please|first|then|also|carefully|critical|important}"));
+    let starts =
+        at.eat(p!("(start|begin) by")) || at.behind().iter().any(|word| p!("always|first").has(word.text));
+    let reads = at.eat(p!("(read~|consult|review|check) [and (consult|follow|understand)] [through]"))
         || (is_listed && matches!(place.due, Due::At { reading: true, .. }));
     let sources = at.attempt(|at| readings(at, scene).filter(|_| reads));
-    let is_first_thing = sources.is_some() && place.at_top && (at.at_end() || at.sees(p!("first|which")));
+    let is_first_thing = sources.is_some()
+        && place.at_top
+        && (at.at_end() || at.sees(p!("first|which")) || (starts && !at.sees(p!("for|to"))));
     let mut when = match &step.when {
         Some(own) => place.due.narrowed_by(own.clone()),
-        None if is_listed => place.due.at()?.clone(),
+        None if is_listed => place.due.at().cloned().unwrap_or_default(),
         None if is_first_thing => Trigger { ahead_of_change: true, ..Trigger::default() },
         None => step.is_standing().then(Trigger::default)?,
     };
@@ -133,6 +155,13 @@ fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option
         return meanings(Duty::Read(sources), when);
     }
     let mut found = step.commands(at, place);
+    if found.is_empty()
+        && is_listed
+        && let Some(usual) =
+            at.attempt(|at| routines(at).filter(|_| at.eat(p!("[must] [pass*]")) && at.at_end()))
+    {
+        return meanings(Duty::Usual(usual), when);
+    }
     if found.is_empty() && at.eat(p!("update")) {
         return meanings(Duty::Update(files(&mut at, scene)?), when);
     }
@@ -153,15 +182,14 @@ impl<'a> Step<'a> {
         let (mut at, mut step) =
             (Cursor::new(clause, 0), Self { words: Vec::new(), when: None, area: Vec::new() });
         (!at.sees(p!("for|on|<in>"))
-            || at.sees(p!("<everywhere>|<before-work>|for (all|any|every) change*")))
+            || at.sees(p!("<everywhere>|<before-work>|for (all|any|every) change*"))
+            || triggers(&mut { at }, scene, &mut Trigger::default()))
         .then_some(())?;
-        step.label(&mut at, scene)?;
+        step.area = label(&mut at, scene)?;
         // What follows a command and a dash or colon says what the command does.
         let mut explains = false;
         while let Some(token) = at.peek() {
-            if step.occasion(&mut at, scene)
-                || at.attempt(|at| at.need(p!("<idle>")).filter(|()| at.at_pause())).is_some()
-            {
+            if step.occasion(&mut at, scene) || idle(&mut at) {
                 continue;
             }
             if let Some(inside) = at.aside() {
@@ -185,24 +213,6 @@ impl<'a> Step<'a> {
             at.take(Some);
         }
         Some(step)
-    }
-
-    /// "Backend:" and "Rust changes:" limit a step to those files.
-    fn label(&mut self, at: &mut Cursor<'a>, scene: Scene) -> Option<()> {
-        let is_area =
-            at.sees(p!("backend|frontend|ui|web|server|client|mobile|ios|android|desktop|api|docs|e2e"));
-        let mut after = *at;
-        let files = language(&mut after, scene.context).map(|glob| vec![glob]);
-        if files.is_none() && !is_area {
-            return Some(());
-        }
-        let files = files.or_else(|| area(&mut after, scene).map(|paths| paths.globs));
-        after.eat(p!("[code|changes|file*] [« if (touched|changed|modified) »]"));
-        if files.is_none() || after.at_pause() {
-            self.area = files?;
-            *at = after;
-        }
-        Some(())
     }
 
     fn limit(&self, when: &mut Trigger) {
@@ -244,6 +254,8 @@ impl<'a> Step<'a> {
         inside.eat(p!("{always|must|run}"));
         if self.occasion(&mut inside, scene) {
             self.words.extend(all.iter().take_while(|word| p!("always|must|run").has(word.text)));
+        } else if p!("definition of done").longest(all) == Some(all.len()) {
+            self.when = title(all);
         } else if matches!(all, [only] if only.kind == Kind::Code) && commands(&self.words).is_empty() {
             self.words.extend(all);
         } else if inside
@@ -257,9 +269,10 @@ impl<'a> Step<'a> {
     /// Whether it denies, offers a choice, or tells what something else does.
     fn is_doubtful(&self) -> bool {
         p!("not|never|dont|no|avoid|skip|instead|or|either|one of|can|may|could|might|consider|prefer~*|try
-             |recommended|<hedge>|example*|such as|like|runs|ran|will|automatically|ci|uses|executes|fails|i|we
+             |recommended|<hedge>|example*|such as|like|runs|ran|will|automatically|uses|executes|fails|i|we
              |(is|are|gets) run|backend|frontend|?")
         .occurs_in(&self.words)
+            || (p!("ci").occurs_in(&self.words) && !p!("ci (checks|gate*|lint)").occurs_in(&self.words))
     }
 
     /// Whether it is a duty even with no occasion: "Always run `a`", "Ensure the tests pass: `a`".
@@ -268,7 +281,7 @@ impl<'a> Step<'a> {
         if self.words.get(1..).is_some_and(|rest| Cursor::new(rest, 0).sees(p!("must (pass|succeed)"))) {
             return true;
         }
-        match at.eat(p!("always run")) {
+        match at.eat(p!("always run|<agent> must (run|execute)")) {
             true => at.ahead().iter().all(|token| token.kind != Kind::Word || p!("and").has(token.text)),
             false => at.eat(p!("[always] (ensure|make sure)")) && p!("pass*|formatted").occurs_in(at.ahead()),
         }
@@ -293,13 +306,26 @@ fn title(words: &[Token]) -> Option<Trigger> {
     let titles = [
         (p!("(pr|pull_request|pre_push|pre_pr|pre_merge) (checklist|checks)"), before(Moment::Push)),
         (
-            p!("definition of done|(completion|final|validation|verification|review) (checklist|gate*) [for agents]
+            p!("definition of done|(completion|final|validation|verification|review|done) (checklist|gate*) [for agents]
                  |(mandatory|required) (validation|verification|checks|quality checks) [steps]|validation steps"),
             before(Moment::Finish),
         ),
-        (p!("read [these|this] first|required reading"), Trigger { ahead_of_change: true, ..Trigger::default() }),
+        (p!("read [these|this] first|required reading|(start|begin) by reading"), Trigger { ahead_of_change: true, ..Trigger::default() }),
     ];
-    at.choose(&titles).filter(|_| at.at_pause()).cloned()
+    at.choose(&titles).filter(|_| at.at_pause() || at.sees(p!("="))).cloned()
+}
+
+fn is_about_checks(heading: &[Token]) -> bool {
+    let checks = p!(
+        "[testing and|required] (validation|verification|quality (gates|checks)) [and (handoff|completion)]"
+    );
+    checks.longest(heading) == Some(heading.len())
+}
+
+/// "Run `a` and `b`", and not a word more.
+fn is_plain_order(words: &[Token]) -> bool {
+    let rest = |word: &Token| word.kind != Kind::Word || p!("and|then|locally").has(word.text);
+    Cursor::new(words, 0).sees(p!("run")) && words.iter().skip(1).all(rest)
 }
 
 fn commands(words: &[Token]) -> Vec<String> {

@@ -17,6 +17,7 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let from = *at;
     at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)
          |all (libraries|packages|projects)] {always|only}"));
+    let is_order = from.sees(p!("use")) && scene.context.origin != Origin::Chat;
     let has_verb = at.eat(p!("use*|run|install [packages|dependencies] (with|using)"));
     if has_verb && !at.sees(p!("only")) {
         at.attempt(|at| {
@@ -26,7 +27,7 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         });
     }
     at.eat(p!("only"));
-    let instead = commands(at, Verb::Use)?;
+    let instead = at.attempt(wrapper).or_else(|| commands(at, Verb::Use))?;
     at.eat(p!("{only|exclusively|<everywhere>}"));
     let exclusive = has_verb && p!("always|only|exclusively|must").occurs_in(at.since(from));
     at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("not|never|no|<condition>"))));
@@ -36,9 +37,12 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         return None;
     }
     let leaves_no_choice = match purpose {
-        Some(purpose) => has_verb && p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose),
+        Some(purpose) => {
+            (has_verb && p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose))
+                || (is_order && p!("for (python|javascript|js|node|workspace|install~*)").occurs_in(purpose))
+        }
         // Written down as a rule, a plain "use pnpm" is enough.
-        None => from.sees(p!("use")) && scene.context.origin != Origin::Chat,
+        None => is_order,
     };
     let exclusive = exclusive || leaves_no_choice;
     let contrast = |at: &mut Cursor| {
@@ -64,6 +68,14 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     Some(bans(vec![Deed::Run(Run { commands: banned, instead, ..Run::default() })].into(), tail, false))
 }
 
+/// "the Gradle wrapper"
+fn wrapper(at: &mut Cursor) -> Option<Vec<String>> {
+    at.eat(p!("the [provided|included]"));
+    let script =
+        at.choose(&[(p!("gradle wrapper"), "./gradlew"), (p!("maven wrapper"), "./mvnw")]).copied()?;
+    Some(vec![script.to_owned()])
+}
+
 /// "Instead of `npm`, use `pnpm`"
 pub fn instead_of(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("(instead of|rather than) [use~|run~]"))?;
@@ -83,16 +95,22 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (scene.context.origin != Origin::Chat).then_some(())?;
     let leads = at.eat(p!("instead of|rather than"));
     let imports = at.sees(p!("[always] import"));
-    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than) [directly] [from]");
+    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than|in place of) [directly] [from]");
     let mut inside = None;
     if !leads {
-        at.need(p!("[<agent> (must|should)] {always|only} (use|import|define|declare)"))?;
+        at.need(p!("[<agent> (must|should)] {always|only} (use|import|define|declare|catch|write|log)"))?;
         let from = *at;
         while !at.sees(contrast) {
             let goes_on = at.aside().is_some() || !at.skip_until(contrast).is_empty();
             goes_on.then_some(())?;
         }
-        let has_purpose = p!("<condition>|for|to|in|on|with").occurs_in(at.since(from));
+        let mut words = Cursor::new(at.since(from), 0);
+        let limit = p!("<condition>|for|to|in|on|with");
+        while !words.skip_until(p!("<everywhere>|<usual-use>|<condition>|for|to|in|on|with")).is_empty()
+            || words.eat(p!("<everywhere>|<usual-use>"))
+            || words.aside().is_some()
+        {}
+        let has_purpose = words.sees(limit);
         (!has_purpose && at.since(from).len() <= 16).then_some(())?;
         inside = at.aside();
     }
@@ -102,21 +120,10 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_module =
         imports || words.peek().is_some_and(|next| next.kind == Kind::Code && is_package(next.text));
     // "Use spaces, not emoji" names no code.
-    words.peek().filter(|next| next.kind == Kind::Code)?;
-    let found = snippets(words, scene, if is_module { Named::Module } else { Named::Anything })?;
+    (!words.sees(p!("emoji*|panic*|todo*"))).then_some(())?;
+    let found = snippets(words, scene, if is_module { Named::Module } else { Named::Used })?;
     inside.is_none_or(|inside| inside.at_end()).then_some(())?;
     let deed = placed(at, scene, &found);
     (!leads || at.sees(p!("[,] [always] use"))).then_some(())?;
     Some(bans(vec![deed].into(), tail(at, scene), false))
-}
-
-/// "Always use `git commit -s`": the command without its flag is the one that is not wanted.
-pub fn with_flag(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.need(p!("(always|<agent> must) (use|commit with)|[always] sign_off [<the> commit*] with"))?;
-    let instead = command(at, Verb::Use)?;
-    (instead == ["git commit -s"] || instead == ["git commit --signoff"]).then_some(())?;
-    at.aside();
-    at.eat(p!("when committing|to commit|for (all|every) commit*"));
-    let commands = vec!["git commit".to_owned()];
-    Some(bans(vec![Deed::Run(Run { commands, instead, ..Run::default() })].into(), tail(at, scene), false))
 }

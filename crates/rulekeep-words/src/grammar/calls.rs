@@ -11,7 +11,7 @@ use crate::text::token::{Kind, Token};
 /// "force-push to main", "new dependencies"
 pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("<the> [direct|directly]"));
-    if at.eat(p!("work~|develop~")) {
+    if at.eat(p!("work~|develop~|make~ changes|(do~|perform~) [any] work")) {
         return Some(vec![Deed::Run(Run {
             commands: vec!["git commit".to_owned()],
             branches: branches(at)?,
@@ -23,7 +23,10 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         Means::Commands(commands) => {
             // "skip the hooks with `--no-verify`" says the same thing twice.
             at.attempt(|at| at.need(p!("with|using|via|by passing")).and_then(|()| command(at, Verb::Use)));
-            with_branches(at, owned(commands))
+            // "Never push directly" means without a pull request.
+            let skips_review =
+                at.sees(p!("directly")) && ["git push", "git commit", "git merge"].contains(&commands[0]);
+            Deed::Run(with_branches(at, owned(commands), skips_review))
         }
         Means::Tools(tools) => Deed::Tools(owned(tools)),
         Means::NewDependencies => {
@@ -40,30 +43,28 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     }])
 }
 
-/// "add `Co-Authored-By:` lines", "add yourself as a co-author"
+/// "add `Co-Authored-By:` lines", "add yourself as a co-author", "mention Claude in commit messages"
 pub fn attribution(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
-    at.eat(p!("(add~|include~|append~|put~|use~|list~) [yourself]"));
+    let has_verb = at.eat(p!("add~|include~|append~|put~|use~|list~|mention~|credit~"));
     at.aside();
-    at.eat(p!("[<agent>] [as] <the>"));
-    at.take(|token| token.text.get(..9).filter(|start| start.eq_ignore_ascii_case("co-author")))?;
-    at.skip_until(p!("<condition>|<consent>"));
-    Some(vec![Deed::run(
-        ["Co-Authored-By", "Co-authored-by"].map(|trailer| format!("git commit -m '*{trailer}*'")).into(),
-    )])
+    let words = at.skip_until(p!("<condition>|<consent>"));
+    let starts = |token: &Token, start: &str| token.text.to_ascii_lowercase().starts_with(start);
+    let is_trailer = |token: &Token| starts(token, "co-author") || starts(token, "generated with claude");
+    let is_credit = p!("attribution*").occurs_in(words)
+        || (has_verb && Cursor::new(words, 0).sees(p!("claude|anthropic")));
+    let near_start = &words[..words.len().min(if has_verb { 8 } else { 3 })];
+    (near_start.iter().any(is_trailer) || (is_credit && at.is_near(p!("commit*")))).then_some(())?;
+    let trailers = ["Co-Authored-By", "Co-authored-by", "Generated with*Claude"];
+    Some(vec![Deed::run(trailers.map(|trailer| format!("git commit -m '*{trailer}*'")).into())])
 }
 
-fn with_branches(at: &mut Cursor, commands: Vec<String>) -> Deed {
+fn with_branches(at: &mut Cursor, commands: Vec<String>, skips_review: bool) -> Run {
     let is_git = commands.iter().any(|command| command.starts_with("git "));
-    // "Never push directly" means without a pull request.
-    let skips_review = at.sees(p!("directly"))
-        && commands
-            .first()
-            .is_some_and(|first| ["git push", "git commit", "git merge"].contains(&first.as_str()));
     let branches = at
         .attempt(|at| branches(at).filter(|_| is_git))
         .or_else(|| skips_review.then(default_branches))
         .unwrap_or_default();
-    Deed::Run(Run { commands, branches, ..Run::default() })
+    Run { commands, branches, ..Run::default() }
 }
 
 /// The usual names of the branch that pull requests go to.
@@ -76,7 +77,7 @@ fn branches(at: &mut Cursor) -> Option<Vec<String>> {
     at.eat(p!("directly|straight"));
     let after_preposition = at.eat(p!("to|on|onto|into"));
     let names = at.list(|at| {
-        at.eat(p!("the"));
+        at.eat(p!("the|a"));
         if at.eat(p!("default branch|main/master|master/main")) {
             return Some(default_branches());
         }
@@ -92,17 +93,22 @@ fn branches(at: &mut Cursor) -> Option<Vec<String>> {
 }
 
 /// "run `npm publish`", or the command alone.
-pub fn run(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+pub fn run(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let verb = at
         .choose(&[
             (p!("run~|execute~|invoke~|launch~"), Verb::Run),
-            (p!("use~|call~|do~|pass~|start~|use of"), Verb::Use),
+            (p!("use~|call~|do~|pass~|start~|use of|perform~|substitute~|hand_run~"), Verb::Use),
         ])
         .copied()
         .unwrap_or(Verb::Use);
     // "commit with `--no-verify`"
     at.eat(p!("(commit~|push~|install~ [packages|dependencies]|bypass~ [it|them]) (with|using|via) [e.g.]"));
+    // "Bare" leaves room for the same tool through the project's runner.
+    let is_bare = at.sees(p!("bare|naked"));
     let mut found = commands(at, verb)?;
+    let runner = [("uv.lock", "uv run"), ("poetry.lock", "poetry run")]
+        .into_iter()
+        .find(|(lock, _)| is_bare && !scene.context.tree.ending_in(lock).is_empty());
     let interpreted = |command: &String| {
         let ending = command.split(' ').next()?.rsplit_once('.')?.1;
         [("py", "python"), ("js", "node")]
@@ -111,7 +117,8 @@ pub fn run(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
             .map(|(_, program)| format!("{program} {command}"))
     };
     found.extend(found.iter().filter_map(interpreted).collect::<Vec<_>>());
-    Some(vec![with_branches(at, found)])
+    let instead = runner.iter().map(|(_, runner)| (*runner).to_owned()).collect();
+    Some(vec![Deed::Run(Run { instead, ..with_branches(at, found, false) })])
 }
 
 /// "use the `WebFetch` tool"
@@ -126,7 +133,16 @@ pub fn tool(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         at.list(|at| at.take(|token| (is_tool_name(token.text) && !is_word(token)).then_some(token)))?;
     let is_certain = |name: &str| {
         name.starts_with("mcp__")
-            || ["WebFetch", "WebSearch", "TodoWrite", "TaskCreate", "NotebookEdit"].contains(&name)
+            || [
+                "WebFetch",
+                "WebSearch",
+                "TodoWrite",
+                "TaskCreate",
+                "NotebookEdit",
+                "CronCreate",
+                "EnterPlanMode",
+            ]
+            .contains(&name)
     };
     let is_name = |token: &&Token| {
         token.kind == Kind::Code || p!("bash|task|edit|write").has(token.text) || is_certain(token.text)

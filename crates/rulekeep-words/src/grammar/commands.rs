@@ -37,7 +37,7 @@ pub fn commands(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
 pub fn command(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
     at.eat(p!("<the> {bare|raw|plain|direct|naked|full|root}"));
     let mut found = at.take(|token| in_span(token, verb)).or_else(|| at.attempt(|at| in_words(at, verb)))?;
-    at.eat(p!("command*|script*|flag*|option*|argument*|cli|target|task|anything"));
+    at.eat(p!("command*|script*|flag*|option*|argument*|cli|target|task|anything|shortcut*|setting*"));
     let flags = at.attempt(|at| {
         at.need(p!("with <the>"))?;
         let flags = at.list(|at| at.take(|token| is_flag(token.text).then_some(token.text)))?;
@@ -154,7 +154,7 @@ fn is_script(word: &str) -> bool {
         || word.contains("/bin/");
     !name.is_empty()
         && !word.contains('*')
-        && (word.ends_with(".sh") || (in_tool_folder && !name.contains('.')))
+        && (word.ends_with(".sh") || word.ends_with(".ps1") || (in_tool_folder && !name.contains('.')))
 }
 
 fn is_program(word: &str) -> bool {
@@ -175,7 +175,7 @@ fn is_program(word: &str) -> bool {
              |grep|rg|find|cat|bash|sh
              |apt|brew|systemctl|cd|mage|dprint|nixfmt|gofumpt|goimports|yamlfmt|clang-format|shellcheck|shfmt
              |swiftlint|swiftformat|ktlint|phpunit|phpstan|oxlint|stylelint|pixi|rye|sbt|ctest|meson|nextest|hk
-             |lefthook|ty|buf|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas|air|vp|oxfmt")
+             |lefthook|ty|buf|rtk|claude|printenv|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas|air|vp|oxfmt")
         .has(program_name(word))
 }
 
@@ -187,9 +187,8 @@ pub fn is_check(command: &str) -> bool {
         ["git", "diff", ..] => true,
         ["*" | "cd" | "git" | "gh" | "source" | "export" | "echo", ..] => false,
         // Half a command: a runner with nothing to run, or the reverse.
-        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet
-             |fmt|clippy|vet|lint|test*|build|check|format|type_check")
-        .has(alone),
+        [first, ..] if p!("fmt|clippy|vet|lint|test*|build|check|format|type_check").has(first) => false,
+        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet|pixi|poetry|pdm|terraform|kubectl|helm|gradle|mvn|bazel|flutter").has(alone),
         [_, rest @ ..] => !rest.iter().any(is_step),
         [] => false,
     }
@@ -203,7 +202,9 @@ pub fn rivals(program: &str) -> Option<&'static [&'static str]> {
         "npm" => &["yarn", "pnpm"],
         "bun" => &["npm", "yarn", "pnpm"],
         "uv" => &["pip install", "poetry"],
-        "poetry" => &["pip install"],
+        "poetry" | "pdm" | "pipenv" => &["pip install"],
+        "./gradlew" => &["gradle"],
+        "./mvnw" => &["mvn"],
         _ => return None,
     })
 }

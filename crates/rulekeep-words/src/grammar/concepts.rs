@@ -9,14 +9,26 @@ use crate::text::phrase::{Phrase, p};
 /// A place that ends in `/` is a folder of that name; one that starts with `/` is at the top.
 static CONCEPTS: &[(&Phrase, &[&str])] = &[
     (
-        p!("tests|specs|(test|spec) (file*|suite*|code|case*)|unit tests"),
-        &["tests/", "test/", "__tests__/", "spec/", "e2e/", "*.test.*", "*.spec.*", "*_test.*", "test_*.py"],
+        p!("tests|(test|spec) (file*|suite*|code|case*)|unit tests"),
+        &[
+            "tests/",
+            "test/",
+            "__tests__/",
+            "spec/",
+            "e2e/",
+            "*.test.*",
+            "*.spec.*",
+            "*_test.*",
+            "test_*.py",
+            "*Test.*",
+            "*Tests.*",
+        ],
     ),
     (p!("[test] (snapshots|snapshot file*)"), &["*.snap", "__snapshots__/", "snapshots/"]),
     (p!("[test] (fixtures|fixture file*)"), &["fixtures/", "__fixtures__/", "testdata/"]),
     (
         p!("{database|db|sql|schema|prisma|django|alembic|supabase} (migration* [file*|script*])"),
-        &["migrations/", "db/migrate/", "db/migration/", "alembic/versions/"],
+        &["migrations/", "db/migrate/", "db/migration/", "alembic/versions/", "drizzle/"],
     ),
     (
         p!("(ci|ci/cd|github [action*]) [workflow*|pipeline*|config*|configuration*|setup] [file*]
@@ -30,6 +42,9 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
             "/.buildkite/",
         ],
     ),
+    (p!("log file*"), &["*.log"]),
+    (p!("release workflow*"), &["/.github/workflows/release.yml", "/.github/workflows/release.yaml"]),
+    (p!("terraform state [file*]"), &["*.tfstate"]),
     (p!("lock_file*"), &["{*.lock,*-lock.json,*-lock.yaml,bun.lockb,go.sum}"]),
     (p!("docs|documentation"), &["docs/", "doc/", "documentation/"]),
     (p!("(doc*|documentation) [markdown] file*"), &["docs/", "doc/", "documentation/", "*.md"]),
@@ -42,7 +57,10 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
         p!("(vendored|vendor|third_party) (code|file*|source*)"),
         &["vendor/", "third_party/", "third-party/", "vendored/"],
     ),
-    (p!("(build|compiled) (output*|artifact*|artefact*)"), &["dist/", "build/", "out/"]),
+    (
+        p!("(build|compiled) (output*|artifact*|artefact*)|generated output (folder*|directory*)"),
+        &["dist/", "build/", "out/"],
+    ),
     (
         p!("(generated|auto_generated) (file*|code|source*|output*|artifact*)"),
         &[

@@ -2,27 +2,41 @@
 
 use super::Scene;
 use super::concepts::concept;
-use super::deeds::Deed;
+use super::constructs::{HARD_CODED, Habitat, LINT_SUPPRESSIONS, TYPE_SUPPRESSIONS};
+use super::deeds::{Deed, Lines};
 use super::languages::language;
 use super::literals::floating;
-use super::paths::{Sense, area, paths};
-use super::snippets::{Habitat, Named, Snippet, snippet};
+use super::paths::{Paths, Sense, area, paths};
+use super::snippets::{Named, Snippet, snippet};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, tokenize};
 
 /// Prose may mention what code must not use.
-pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,html,erb,ex,py,rs,go,java,kt,rb,php,cs,swift,c,cc,cpp,h,dart,lua,css,scss}";
+pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,astro,html,erb,ex,exs,py,rs,go,java,kt,scala,rb,php,cs,swift,c,cc,cpp,h,hpp,dart,lua,zig,R,sql,tf,sh,css,scss}";
 const NOT_SHIPPED: [&str; 2] = [
-    "**/{test,tests,__tests__,spec,e2e,scripts,tools,examples,bin}/**",
-    "**/{*.test.*,*.spec.*,*_test.*,test_*,*.config.*}",
+    "**/{test,tests,__tests__,spec,e2e,benches,scripts,tools,examples,bin}/**",
+    "**/{*.test.*,*.spec.*,*.cy.*,*.stories.*,*_test.*,test_*,*.config.*}",
 ];
+const DOCUMENTS: &str = ",md,mdx,rst}";
+const SETTINGS_FILES: &str = "**/{env,config,settings,env.*,config.*,settings.*}";
+const THEME_FILES: &str = "**/{*[tT]heme*,*[tT]oken*,*[cC]olo*r*,*[pP]alette*,*variables*,*.config.*}";
 const SKIP_MARKERS: &str = concat!(
     r"\b(it|test|describe)\.skip\b|\bx(it|describe)\(|",
     r"@(pytest\.mark|unittest)\.skip|#\[ignore|\bt\.Skip\(|@Disabled\b"
 );
-const TYPE_SUPPRESSIONS: &str = r"@ts-(ignore|nocheck|expect-error)\b|\btype: ignore\b";
-const LINT_SUPPRESSIONS: &str = r"\b(eslint-disable|biome-ignore|noqa|nolint|rubocop:disable)\b|#!?\[allow\(";
+
+/// A list of globs with this file's long ones named in words.
+pub fn with_names(globs: &str) -> String {
+    let names = [
+        (SOURCE_FILES.replace('}', DOCUMENTS), "source files and documents"),
+        (SOURCE_FILES.into(), "source files"),
+        (NOT_SHIPPED.join(", "), "tests and tooling"),
+        (SETTINGS_FILES.into(), "settings"),
+        (THEME_FILES.into(), "themes"),
+    ];
+    names.iter().fold(globs.to_owned(), |text, (glob, name)| text.replace(glob, name))
+}
 
 /// Reads "use `X` in tests", with or without its verb.
 pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
@@ -33,7 +47,10 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
                 {<and> (weaken~|disable~|skip~|quarantine~|delete~|remove~)} <the> [failing|existing] test*"),
                 SKIP_MARKERS,
             ),
-            (p!("[ignore~ or] (suppress~|silence~) <the> (typescript|type|mypy) error*"), TYPE_SUPPRESSIONS),
+            (
+                p!("[ignore~ or] (suppress~|silence~) <the> ((typescript|type|mypy) error*|type_checker)"),
+                TYPE_SUPPRESSIONS,
+            ),
             (
                 p!("[ignore~ or] (suppress~|silence~|disable~) <the> (lint*|linter|linting|eslint|clippy)
                 (error*|warning*|rule*)"),
@@ -42,61 +59,134 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
         ])
         .copied();
     if let Some(pattern) = by_verb {
-        let globs = vec![floating(SOURCE_FILES, scene.context)];
-        return Some(Deed::Write { pattern: pattern.to_owned(), globs, except: Vec::new() });
+        return Some(Deed::Write(Lines { pattern: pattern.to_owned(), ..anywhere(scene, Habitat::Code) }));
+    }
+    if at.eat(p!("hard_code~ <the>")) {
+        let &(pattern, habitat) = at.choose(HARD_CODED)?;
+        return Some(placed(at, scene, &[Snippet { pattern: pattern.to_owned(), habitat }]));
     }
     let imports = at.eat(p!("import~ [directly] [from]"));
-    at.eat(p!("(use~|add~|call~|leave~|write~|introduce~|commit~|set~|instantiate~|include~) {:}"));
-    let found = snippets(at, scene, if imports { Named::Module } else { Named::Anything })?;
+    let uses = at.eat(p!("(use~|call~|use of) {:}")) || at.follows_word(p!("no"));
+    at.eat(p!(
+        "(add~|leave~|write~|introduce~|reintroduce~|commit~|set~|instantiate~|include~|insert~|put~|catch~
+           |rely~ on|cast~ to|(read~|access~) [from]|(silence~|suppress~) [<the> [type] error*] with) {:}"
+    ));
+    let found = snippets(
+        at,
+        scene,
+        if imports {
+            Named::Module
+        } else if uses {
+            Named::Used
+        } else {
+            Named::Anything
+        },
+    )?;
     Some(placed(at, scene, &found))
 }
 
 /// Reads "the `@HostBinding` and `@HostListener` decorators".
 pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snippet>> {
     at.list(|at| {
-        at.eat(p!("[the|a|an|any] [new|bare|raw|deprecated|legacy|inline|global|plain|direct]"));
+        at.eat(p!("[the|a|an|any]"));
         let found = at.attempt(|at| snippet(at, named)).or_else(|| {
+            at.eat(p!("{new|bare|raw|deprecated|legacy|inline|global|plain|direct|native|old|standard|stdlib|manual
+                 |explicit|production|arbitrary|built_in|debug|stray|leftover|html|authored|relative}"));
             language(at, scene.context);
             snippet(at, named)
         })?;
         at.eat(p!(
             "{class*|function*|helper*|component*|hook*|macro*|method*|statement*|call*|comment*|type*
              |directive*|annotation*|decorator*|declaration*|keyword|operator*|attribute*|cast~*|assertion*
-             |block*|syntax|api*|module|package|library}"
+             |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage|suppression*|loop*
+             |import*}"
         ));
         Some(found)
     })
 }
 
-/// Reads where the snippets are banned, if that is said.
+/// Bans the snippets where the next words say, or else wherever they can occur.
 pub fn placed(at: &mut Cursor, scene: Scene, found: &[Snippet]) -> Deed {
     // "em dashes (—) in the docs"
     at.attempt(|at| at.aside().filter(|inside| inside.ahead().len() == 1 && at.sees(p!("in"))));
-    at.attempt(|at| at.need(p!("directly")).filter(|()| at.sees(p!("in"))));
-    let spares_tooling =
-        at.eat(p!("in (production|library|application|app|shipped|non_test) (code [path*]|path*|build*)"));
-    let except = if spares_tooling { NOT_SHIPPED.map(String::from).into() } else { Vec::new() };
-    let own_files = match found.first().map(|first| first.habitat) {
-        Some(habitat @ Habitat::Only(glob)) if found.iter().all(|other| other.habitat == habitat) => glob,
-        _ => SOURCE_FILES,
+    let first = found.first().map_or(Habitat::Code, |first| first.habitat);
+    let is_rust = |other: &Snippet| other.habitat == Habitat::ShippedRust;
+    let habitat = match found.iter().all(|other| other.habitat == first) {
+        true => first,
+        false if found.iter().any(is_rust) => Habitat::ShippedRust,
+        false => Habitat::Code,
     };
-    let own_files = floating(own_files, scene.context);
-    let named = at.attempt(|at| kinds_of_text(at, scene, &own_files)).or_else(|| {
-        at.attempt(|at| {
-            at.need(p!("<in>"))?;
-            let whole =
-                |at: &mut Cursor| paths(at, scene, Sense::Unsure).filter(|_| !at.sees(p!("code|file*")));
-            let place = at.attempt(whole).or_else(|| area(at, scene))?;
-            Some(if place.is_everything(scene) { vec![own_files.clone()] } else { place.globs })
-        })
-    });
-    let tests = || concept(&mut Cursor::new(&tokenize("tests"), 0), scene.context);
-    let globs = named
-        .or_else(|| (scene.about_tests && !spares_tooling).then(tests)?)
-        .or_else(|| Some(scene.context.applies_to.to_vec()).filter(|globs| !globs.is_empty()))
-        .unwrap_or_else(|| vec![own_files]);
+    let place = place(at, scene, habitat).unwrap_or_else(|| default_place(scene, habitat));
     let patterns: Vec<_> = found.iter().map(|snippet| snippet.pattern.as_str()).collect();
-    Deed::Write { pattern: patterns.join("|"), globs, except }
+    Deed::Write(Lines { pattern: patterns.join("|"), ..place })
+}
+
+/// Reads "in `src/`", "in production code", "in components".
+pub fn place(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<Lines> {
+    let usual = anywhere(scene, habitat);
+    at.attempt(|at| {
+        at.eat(p!("directly|anywhere"));
+        at.attempt(|at| at.need(p!("in|from")).and_then(|()| shipped_code(at, scene, habitat))).or_else(
+            || {
+                let globs =
+                    at.attempt(|at| kinds_of_text(at, scene, &usual.globs.concat())).or_else(|| {
+                        at.need(p!("<in>"))?;
+                        at.list(|at| files_or_area(at, scene)).map(|places| places.concat())
+                    })?;
+                let is_everything = Paths::of(globs.clone()).is_everything(scene);
+                Some(if is_everything { usual.clone() } else { Lines { globs, ..usual.clone() } })
+            },
+        )
+    })
+}
+
+/// Reads "`src/`", "Python files", "the domain layer".
+pub fn files_or_area(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    let whole = |at: &mut Cursor| paths(at, scene, Sense::Unsure).filter(|_| !at.sees(p!("code|file*")));
+    at.attempt(whole).or_else(|| at.attempt(|at| area(at, scene))).map(|found| found.globs)
+}
+
+/// Reads "production code" and "non-test Rust code".
+pub fn shipped_code(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<Lines> {
+    let is_production = at.sees(p!("production"));
+    at.need(p!("production|library|application|app|shipped|non_test|runtime|feature"))?;
+    let usual = anywhere(scene, habitat);
+    let globs = language(at, scene.context).map_or(usual.globs, |glob| vec![glob]);
+    (at.eat(p!("code [path*]|path*|build*|logic|source*|crates")) || is_production).then_some(())?;
+    let mut except = not_shipped();
+    except.extend(usual.except.into_iter().filter(|glob| !NOT_SHIPPED.contains(&glob.as_str())));
+    Some(Lines { globs, except, ..Lines::default() })
+}
+
+/// Tests and tooling.
+pub fn not_shipped() -> Vec<String> {
+    NOT_SHIPPED.map(String::from).into()
+}
+
+/// Where a ban that names no place holds: in the files that its heading or its instruction file is about.
+pub fn default_place(scene: Scene, habitat: Habitat) -> Lines {
+    let tests = || concept(&mut Cursor::new(&tokenize("tests"), 0), scene.context);
+    let applies_to = || Some(scene.context.applies_to.to_vec()).filter(|globs| !globs.is_empty());
+    let usual = anywhere(scene, habitat);
+    Lines {
+        globs: scene.about_tests.then(tests).flatten().or_else(applies_to).unwrap_or(usual.globs),
+        ..usual
+    }
+}
+
+/// All the files in which a piece of code can occur.
+pub fn anywhere(scene: Scene, habitat: Habitat) -> Lines {
+    let (files, except) = match habitat {
+        Habitat::Code => (SOURCE_FILES.to_owned(), Vec::new()),
+        Habitat::Writing => (SOURCE_FILES.replace('}', DOCUMENTS), Vec::new()),
+        Habitat::Styled => (SOURCE_FILES.to_owned(), vec![THEME_FILES.to_owned()]),
+        Habitat::Configured => {
+            (SOURCE_FILES.to_owned(), [vec![SETTINGS_FILES.to_owned()], not_shipped()].concat())
+        }
+        Habitat::ShippedRust => ("*.rs".to_owned(), not_shipped()),
+        Habitat::Only(glob) => (glob.to_owned(), Vec::new()),
+    };
+    Lines { globs: vec![floating(&files, scene.context)], except, ..Lines::default() }
 }
 
 /// "in comments, commit messages or docs": those of them that are files.
@@ -107,7 +197,7 @@ fn kinds_of_text(at: &mut Cursor, scene: Scene, code: &str) -> Option<Vec<String
         at.choose(&[
             (
                 p!("[committed|new|source|production|test] code|tests or production code|[code] comments|css
-                     |styles|stylesheets|(edited|changed|source) files|ui [copy|text]"),
+                     |styles|stylesheets|(edited|changed|source|committed) files|ui [copy|text]"),
                 Some(code.to_owned()),
             ),
             (p!("docs|documentation|markdown|prose"), Some(floating("*.{md,mdx,rst}", scene.context))),

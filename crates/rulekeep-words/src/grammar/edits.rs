@@ -34,20 +34,20 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
     ),
     (p!("<edit>"), Act::Ops(CHANGE, Sense::Unsure)),
     (
-        p!("create~ [any] [new]|(add~|generate~) [any] new|add~ [any] [new] file* to"),
+        p!("(create~|add~|recreate~|reintroduce~) [any] [new]|generate~ [any] new|add~ [any] [new] file* to"),
         Act::Ops(&[OpName::Create], Sense::Unsure),
     ),
     (p!("delete~|remove~|rename~|move~|erase~|wipe~"), Act::Ops(&[OpName::Delete], Sense::Unsure)),
     (
         p!("read~ [from]|open~|view~|cat|inspect~|(look~|peek~) (at|in|inside|into)
-             |(print~|display~) [the contents of]"),
+             |(print~|display~|dump~|output~) [the contents of]"),
         Act::Ops(&[OpName::Read], Sense::Unsure),
     ),
     (p!("access~"), Act::Ops(ACCESS, Sense::Unsure)),
     (p!("commit~|stage~|check~ in"), Act::Commit),
     (p!("push~"), Act::Push),
     (
-        p!("copy~|log~|share~|expose~|echo~|output~|index~|search~|scan~|reorder~|squash~|replace~
+        p!("copy~|log~|share~|expose~|echo~|leak~|reuse~|renumber~|maintain~|index~|search~|scan~|reorder~|squash~|replace~
              |bypass~|weaken~|skip~|regenerate~|format~|lint~"),
         Act::Other,
     ),
@@ -57,7 +57,7 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
 pub fn on_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let from = *at;
     let acts = at.list(|at| {
-        at.eat(p!("manually|directly"));
+        at.eat(p!("manually|directly|(try|attempt) to"));
         // In "create, modify or suggest `a`" the unknown verb is known by its place.
         let before_path =
             at.follows_word(p!("or")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
@@ -105,7 +105,8 @@ pub fn staging(paths: &Paths) -> Option<Deed> {
     let operands = |glob: &String| match glob.trim_start_matches('/').strip_suffix("/**") {
         Some(folder) => vec![folder.to_owned(), format!("{folder}/*")],
         None if glob.ends_with(".env.*") => vec![glob.replace('*', "local"), glob.replace('*', "production")],
-        None => vec![glob.trim_start_matches('/').to_owned()],
+        None if glob.contains('/') || glob.starts_with('*') => vec![glob.trim_start_matches('/').to_owned()],
+        None => vec![glob.clone(), format!("*/{glob}")],
     };
     let is_plain = |glob: &String| !glob.contains(['{', '\\', ' ']) && !glob.starts_with("**");
     let commands = paths.globs.iter().flat_map(operands).map(|operand| format!("git add {operand}"));

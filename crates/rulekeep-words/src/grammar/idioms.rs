@@ -37,7 +37,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (
         p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|them|[the|your|any] (changes|code
                |commits|work|branch)]
-            [to [the] (remote [repository]|origin|github|upstream)]"),
+            [to [the] (remote [repository]|origin|github|upstream)|to any (branch|remote)]"),
         Commands(&["git push"]),
     ),
     (
@@ -47,11 +47,37 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         Commands(&["git commit"]),
     ),
     (p!("amend~* [<the> [existing|previous|last] commit*]"), Commands(&["git commit --amend"])),
+    (p!("revert~ [<the> commit*]"), Commands(&["git revert"])),
+    (p!("(create~|add~|use~) <the> [new] [git] worktree*"), Commands(&["git worktree add"])),
+(p!("cherry_pick~*"), Commands(&["git cherry-pick"])),
+    (
+        p!("<edit> <the> [users|global|local] git (config*|configuration|identity|settings) [settings]"),
+        Commands(&["git config user.* *", "git config --global *.* *"]),
+    ),
+    (
+        p!("{(switch~|add~|remove~) <and>} (switch~|add~|remove~|<edit>) <the> [git] remote*"),
+        Commands(&["git remote add", "git remote set-url", "git remote remove", "git remote rename"]),
+    ),
+    (p!("stage~ (everything|all [files|changes])"), Commands(&["git add -A", "git add ."])),
+    (
+        p!("install~ [<the> (package*|tool*|dependencies|anything)] globally|global install*"),
+        Commands(&["npm install -g", "pnpm add -g", "yarn global add", "bun add -g"]),
+    ),
+    (
+        p!("(use~|run~) <the> system package manager*|install~ system packages"),
+        Commands(&["apt install", "brew install", "dnf install", "yum install", "apk add"]),
+    ),
+    (p!("(run~|trigger~|dispatch~) <the> [github|release|ci] workflow*"), Commands(&["gh workflow run"])),
+    (
+        p!("deploy~ [anything|it|the (site|app)]|deploys|deployments"),
+        Commands(&["npm run deploy", "pnpm deploy", "yarn deploy", "make deploy", "vercel deploy", "vercel --prod",
+            "netlify deploy", "wrangler deploy", "firebase deploy", "fly deploy", "cdk deploy", "terraform apply"]),
+    ),
     (p!("rebase~*"), Commands(&["git rebase"])),
     (p!("stash~* [anything|[the|my|your] changes]"), Commands(&["git stash"])),
     (p!("stage~ (anything|[the|your|any] (changes|files))"), Commands(&["git add"])),
     (p!("[do~ [a]] hard_reset~*"), Commands(&["git reset --hard"])),
-    (p!("merge~ <the> [own] (pr*|pull_request*)"), Commands(&["gh pr merge"])),
+    (p!("merge~ <the> [own] (pr*|pull_request*)|self_merge~|auto_merge~"), Commands(&["gh pr merge"])),
     (p!("merge~ [anything|it]"), Commands(&["git merge", "gh pr merge"])),
     (p!("(open~|create~|submit~|raise~|file~) <the> [new] (pr*|pull_request*)"), Commands(&["gh pr create"])),
     (p!("(open~|create~|file~) <the> [new] [github] issue*"), Commands(&["gh issue create"])),
@@ -75,13 +101,13 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         Commands(&["git checkout -b", "git switch"]),
     ),
     (
-        p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] history"),
+        p!("rewrite~ <the> (pushed|published|shared|public|remote) [git] (history|commits)"),
         Commands(&["git push --force"]),
     ),
     (p!("(switch~|change~) <the> branch*"), Commands(&["git switch"])),
     (p!("delete~ <the> [remote] branch*"), Commands(&["git branch --delete", "git push --delete"])),
     (
-        p!("create~ {<and> (push~|move~|delete~)} <the> [new] [git|release] tag*|tag~ <the> release*"),
+        p!("create~ {<and> (push~|move~|delete~)} <the> [new] [git|release] tag*|tag~ [<the> release*]"),
         Commands(&["git tag v*", "git tag -a", "git push --tags"]),
     ),
     (
@@ -130,7 +156,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
-        p!("(run~|start~|launch~) <the> (dev|development) server*"),
+        p!("(run~|start~|launch~) <the> ((dev|development) server*|app|application)"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
     ),
     (
@@ -150,9 +176,9 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
               {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*
                |service*)}
             |install~ anything [new]
-            |(add~ {<and> (remove~|update~|upgrade~|change~)}|change~|modify~|touch~)
+            |(add~ {<and> (remove~|update~|upgrade~|change~|bump~)}|change~|modify~|touch~)
               <the> [existing|new|applications|projects] (dependency*|deps)
-            |(new|additional|extra) {external|third_party|npm|runtime|production} (dependency*|dep*
+            |(new|additional|extra|external|third_party|runtime|production) {external|third_party|npm|runtime|production} (dependency*|dep*
                |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,

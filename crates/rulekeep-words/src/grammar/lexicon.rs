@@ -10,7 +10,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "the" => p!("{the|a|an|any|all|every|each|my|our|your|any of|all of|either}"),
         "agent" => {
             p!("you|[the|an|all|any] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
-             |[the] ai|claude [code]|codex|copilot|gemini|cursor")
+             |[the] ai|claude [code]|[openai] codex|[github] copilot|gemini|cursor|junie|jules|cline|devin")
         }
         "user" => p!("me|i|we|us|[the|a|an|your] {human|repo|repository|project} (user*|human*|maintainer*
                |owner*|developer
@@ -22,10 +22,23 @@ pub fn named(name: &str) -> &'static Phrase {
         "edit" => {
             p!("edit~|modify~|change~|touch~|alter~|update~|rewrite~|patch~|refactor~|reformat~|mutate~
              |overwrite~
-             |hand_edit~|hand_modify~|(mess~|tamper~|fiddle~) with
+             |restructure~|hand_edit~|hand_modify~|(mess~|tamper~|fiddle~) with
              |write~ [anything] [to|into|in|inside|under]
              |make~ [any] [manual|direct] (change*|edit*|modification*) (to|<in>)")
         }
+        "transitive" => p!("<edit>|use~|add~|run~|execute~|invoke~|call~|commit~|stage~|read~|open~|print~|create~|delete~
+             |remove~|install~|introduce~|import~|pass~|leave~|set~|include~|access~"),
+        "verb" => p!("<really> [manually|directly] (<transitive>|push~|merge~|rebase~|amend~|force_push~|stash~|tag
+             |deploy~|publish~|release|rename~|move~|skip~|disable~|bypass~|revert~|reset~|discard~|drop~|assign~
+             |copy~|log|expose~|share~|send~|store~|put~|hard_code~|switch~|start~|make~|suppress~|weaken~
+             |replace~|apply~|generate~|upload~|rely~|assume~|ignore~|reintroduce~|migrate~|try~|attempt~)"),
+        "runner" => p!("(npm|pnpm|yarn|bun) [run]|make|just|task|mise run|deno task|composer"),
+"open" => p!("open~|create~|make~|submit~|send~|raise~|propose~|file~|update~|suggest~"),
+        "done" => p!("done|complete|completed|finished|ready|success|completion"),
+        "asking" => p!("ask~*|asked|request*|requested|instruct*|instructed|instruction*|told|tells|says|approve*
+             |approved|approval|authorize*|authorized|authorization|authorised|authorisation|permission|allowed
+             |permitted|consent|directive|sign_off|override*|discussed|discussion|confirm*|confirmed|confirmation
+             |go_ahead|ok|okay|(explicitly|specifically) (require*|required|call* for|want*)"),
         "edited" => {
             p!("edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited
              |written [to]")
@@ -62,7 +75,7 @@ pub fn named(name: &str) -> &'static Phrase {
                |instructed)
                 |<user> [explicitly] (asking|confirming|approving|saying))
              |on your own [initiative]|automatically|proactively|autonomously|unprompted|unasked"),
-        "ban" => p!("never|dont|do not|not ever|refrain from|(under no circumstances|on no account) [should
+        "ban" => p!("never [ever]|dont|do not|not ever|refrain from|(under no circumstances|on no account) [should
                |may] [you]
              |<agent> <really> ((must|should|may|shall) <really> (not|never)|mustnt|shouldnt
                 |(are|is) (not (allowed|permitted|supposed)|forbidden|never|not) to
@@ -74,7 +87,7 @@ pub fn named(name: &str) -> &'static Phrase {
              |(make sure|be sure|ensure|be careful|take care|remember) ([that] you (dont|do not|never)
                |not to|to not|[to] never|never to)
              |(it is|its) (forbidden|not allowed) to|(lets|let us) not
-             |(nobody|no one) (should|may|must|can)"),
+             |(nobody|no one) (should|may|must|can)|(agents|assistants) (never|do not|dont)"),
         "ban-label" => p!("[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*
                |operation*|practice*|pattern*]
              |donts|do nots|(must|should|may) (not|never) do|never do [this|these]
@@ -100,7 +113,7 @@ pub fn named(name: &str) -> &'static Phrase {
         }
         "reason" => p!(
             "because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it|ci)
-             |to (prevent|satisfy|comply)|for (better|faster|consistent|consistency|readability|performance)"
+             |to (prevent|satisfy|comply|avoid)|much less|let alone|for (better|faster|consistent|consistency|readability|performance)"
         ),
         "everywhere" => p!("(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
                (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat
@@ -108,12 +121,14 @@ pub fn named(name: &str) -> &'static Phrase {
                 |change|pr|branch|ticket|fix|refactor)
              |here|locally|anywhere|everywhere|at all [times]|ever|again|anymore|any more|please|pls
              |plz|thanks|today|this time
+             |from (here|this (repo|repository) [context])|in any form|of any kind|in committed code
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
              |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
         "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
              |optionally|e.g."),
-        "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> (work~|task|coding)]
+        "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> [new] (work~|task|coding)]
+               |act~|proceed~|(change~|edit~|touch~) anything|<the> [meaningful|substantive|substantial|new] (task|work)
                |(do~|build~|implement~) anything|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
                |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
@@ -126,8 +141,10 @@ pub fn named(name: &str) -> &'static Phrase {
              [(in|on|with|to) (this|the) (repo|repository|project|codebase|code base)]"),
         "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)
              |to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
-        "usual-use" => p!("to (install|manage) (packages|dependencies|anything)|to run [the] tests
-             |for (installing [packages|dependencies]|(package|dependency) management|dependencies)"),
+        "usual-use" => p!("to (install|manage) (packages|dependencies|anything)|to run [the] (tests|scripts)
+             |to (access|read|get) (environment|env) (variables|vars)|when committing [code]
+             |for (installing [packages|dependencies]|(package|dependency) management|dependencies|imports
+                  |[backend|frontend|unit] (testing|tests)|logging|debugging|styling|version control)"),
         "for-now" => {
             p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being")
         }

@@ -2,17 +2,23 @@
 //! and what may follow ([`tail`]). Each reader returns `None` unless it is sure.
 
 pub mod calls;
+pub mod changes;
 pub mod commands;
 pub mod concepts;
+pub mod constructs;
 pub mod content;
 pub mod deeds;
 pub mod edits;
 pub mod examples;
 pub mod idioms;
+pub mod imports;
 pub mod languages;
 pub mod lexicon;
+pub mod libraries;
+pub mod lists;
 pub mod literals;
 pub mod paths;
+pub mod routines;
 pub mod snippets;
 pub mod tail;
 pub mod triggers;

@@ -148,13 +148,16 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
     let from = *at;
     let existing =
         at.eat(p!("[already] (existing|old|past|previous|applied|committed|merged|shipped|released|deployed
-           |historical)
+|historical|sealed|published)
          |already-applied|already-merged|already-committed|pre-existing"));
     let mut paths = at
         .attempt(|at| glossed(at, scene))
         .or_else(|| at.attempt(|at| head(at, scene, sense)))
         .or_else(|| {
-        at.need(p!("generated|auto_generated|vendored|compiled|built|real|actual|local|root|translation"))?;
+        at.need(p!(
+            "generated|auto_generated|vendored|compiled|built|real|actual|local|root|translation|plaintext
+             |separate|flyway|liquibase|drizzle|rails|ef|typeorm|knex"
+        ))?;
 
         head(at, scene, sense)
     })?;
@@ -182,7 +185,8 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
         || at.eat(p!(
             "(that|which) (has|have|is|are|was|were) [already] [been] (applied|merged|committed|shipped
                |deployed|run)
-             |(that|which) already exist*|(once|after) [its|theyre|it is|they are] (applied|merged
+             |(that|which) already exist*|(that|which) (has|have|may) already [have] run
+             |(once|after) [its|theyre|it is|they are|(it has|they have) been] (applied|merged
                |committed|shipped)"
         ));
     Some(paths)
@@ -199,23 +203,27 @@ fn head(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
 
 /// "generated bindings (`a`, `b`)": the aside says which files are meant.
 fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
+    at.eat(p!("{(generated|downloaded|local|temporary|build|compiled) <and>}"));
     let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
-    let is_files =
-        p!("file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
-         |migrations|workflows|schema*|snapshots");
+    let is_files = p!(
+        "file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
+         |migrations|workflows|schema*|snapshots|caches|state|data|binaries|credentials|config*|copies|paths"
+    );
     let last =
         words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
     (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
     let listed = |at: &mut Cursor| {
         let listed = Paths::union(at.list(|at| spelled(at, scene))?);
-        at.eat(p!("{<and> ([api|private] keys|tokens|credentials|secrets|passwords)} [[,] etc]"));
+        at.eat(p!(
+            "{<and> ([api|private] keys|tokens|credentials|secrets|passwords|build output*|caches)} [[,] etc]"
+        ));
         Some(listed)
     };
-    if at.eat(p!("like|such as")) {
+    if at.eat(p!("(like|such as|:) {:}")) {
         return listed(at);
     }
     let mut inside = at.aside()?;
-    inside.eat(p!("e.g. [,]|i.e. [,]|like|such as|<in>"));
+    inside.eat(p!("e.g. [,]|i.e. [,]|like|such as|[anything|everything] <in>"));
     listed(&mut inside).filter(|_| inside.at_end())
 }
 
@@ -231,10 +239,11 @@ fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         return (is_clear && at.eat(p!("[source] code [file*]")))
             .then(|| Paths::of(vec![floating(SOURCE_FILES, scene.context)]));
     }
-    if at.sees(p!("[runtime|generated] (artifacts|outputs|assets) <in>")) {
-        return at
-            .eat(p!("[runtime|generated] (artifacts|outputs|assets)"))
-            .then(|| Paths::everything(scene));
+    let is_files =
+        p!("[runtime|generated|mirrored|synced|deployed|raw|input] (artifacts|outputs|assets|copies|sources
+         |data|content|config*|scripts|templates|docs|documents)");
+    if at.attempt(|at| at.need(is_files).filter(|()| at.sees(p!("<in>")))).is_some() {
+        return Some(Paths::everything(scene));
     }
     at.need(p!(
         "[other] (anything|everything|ones|those|file*|contents|[source] code) [else]|repo|repository|codebase"
@@ -260,7 +269,10 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     {
         name.insert(0, '*');
     }
-    at.eat(p!("folder*|directory*|dir*|file*|package|module|crate|tree|submodule"));
+    at.eat(p!(
+        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|inputs|outputs|secrets"
+    ));
+    at.eat(p!("contents"));
     let mut except = Vec::new();
     // `.env` stands for its variants too, but not for the template that is there to be read.
     if let [glob] = globs.as_slice()
@@ -299,9 +311,15 @@ fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
 /// "components", "renderer code": a part of the program that has a folder of its name.
 pub fn area(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     at.eat(p!("<the>"));
-    let mut folders = namesakes(at.take(plain_name)?, scene);
+    let found = folders_named(at.take(plain_name)?, scene)?;
+    at.eat(p!("code|file*|layer|logic|package|module|crate"));
+    Some(found)
+}
+
+/// The folders of this name, in the singular or plural.
+pub fn folders_named(name: &str, scene: Scene) -> Option<Paths> {
+    let mut folders = namesakes(name, scene);
     folders.retain(|real| real.ends_with('/'));
-    at.eat(p!("code|file*|layer"));
     (!folders.is_empty()).then(|| Paths::of(globs_of(&folders, scene.context)))
 }
 

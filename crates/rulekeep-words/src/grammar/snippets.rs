@@ -1,15 +1,10 @@
-//! Pieces of code that a rule can ban, named in words or written out, and the patterns that find them.
+//! Pieces of code that a rule can ban, and the patterns that find them.
 
+use super::constructs::{CONSTRUCTS, Habitat, KEYWORDS};
+use super::imports::import_of;
 use crate::text::cursor::Cursor;
-use crate::text::phrase::{Phrase, p};
+use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
-
-/// The files in which a pattern means what its name says.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Habitat {
-    Code,
-    Only(&'static str),
-}
 
 /// A pattern for one line.
 pub struct Snippet {
@@ -21,69 +16,23 @@ pub struct Snippet {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Named {
     Anything,
+    /// It is "used" or "called", so it is code whatever it looks like.
+    Used,
     Module,
 }
-
-use Habitat::{Code, Only};
-
-const TYPESCRIPT: Habitat = Only("*.{ts,tsx}");
-const SCRIPTS: Habitat = Only("*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte}");
-const PYTHON: Habitat = Only("*.py");
-const RUST: Habitat = Only("*.rs");
-
-const ENUM: &str = r"^\s*(export\s+)?(declare\s+)?(const\s+)?enum\s+\w";
-const PANIC: &str = r"\bpanic!?\(";
-const PRINT: &str = r"(^|[^\w.])print\(";
-const TODO: &str = r"\bTODO\b";
-const UNSAFE: &str = r"\bunsafe\s*(\{|fn\b|impl\b)";
-
-/// Constructs that have a name in English.
-static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
-    (p!("todo* [comment*]"), (TODO, Code)),
-    (p!("fixme* [comment*]"), (r"\bFIXME\b", Code)),
-    (p!("emoji*"), (r"[\x{1F300}-\x{1FAFF}\x{2705}\x{2728}\x{274C}]", Code)),
-    (p!("em_dash*"), (r"\x{2014}", Code)),
-    (p!("trailing (white_space*|spaces)"), (r"\S[ \t]+$", Code)),
-    (p!("[code] regions"), (r"#(pragma\s+)?region\b", Code)),
-    (p!("console.log*|console log*"), (r"\bconsole\.log\b", Code)),
-    (p!("@ts-ignore"), (r"@ts-ignore\b", Code)),
-    (p!("eslint-disable"), (r"\beslint-disable\b", Code)),
-    (p!("unsafe [code|block*|rust]"), (UNSAFE, Code)),
-    (p!("panic*"), (PANIC, Code)),
-    (p!("print statement*"), (PRINT, PYTHON)),
-    (p!("bare except* [clause*|block*]"), (r"\bexcept\s*:", PYTHON)),
-    (p!("default export*"), (r"\bexport\s+default\b", SCRIPTS)),
-    (p!("(star|wildcard|glob) import*"), (r"\bimport\s+(type\s+)?\*|^\s*import\s.*\.\*", Code)),
-    (p!("dynamic import*"), (r"\bimport\(", SCRIPTS)),
-    (p!("commonjs"), (r"\bmodule\.exports\b|(^|[^\w.])require\(", SCRIPTS)),
-    (p!("inline style*"), (r#"\sstyle=["{]"#, Code)),
-    (p!("(typescript|ts) enum*"), (ENUM, TYPESCRIPT)),
-    (p!("non_null assertion*"), (r"[\w)\]]![.,;)\[]", TYPESCRIPT)),
-];
-
-/// Words that are too common to look for as they stand, even in a code span.
-static KEYWORDS: &[(&str, &str, Habitat)] = &[
-    ("any", r"(:\s*|\bas\s+|<)any\s*([,;)=>\[|{]|$)", TYPESCRIPT),
-    ("enum", ENUM, TYPESCRIPT),
-    ("interface", r"^\s*(export\s+)?interface\s+\w", TYPESCRIPT),
-    ("var", r"(^|[\s(;])var\s+[\w\[{]", SCRIPTS),
-    ("debugger", r"^\s*debugger\b", SCRIPTS),
-    ("require", r"(^|[^\w.])require\(", SCRIPTS),
-    ("Any", r"(:|->|\[|,)\s*Any\b", PYTHON),
-    ("print", PRINT, PYTHON),
-    ("unwrap", r"\.unwrap\(", RUST),
-    ("eval", r"(^|[^\w.])eval\(", Code),
-    ("panic", PANIC, Code),
-    ("unsafe", UNSAFE, Code),
-    ("TODO", TODO, Code),
-    ("FIXME", r"\bFIXME\b", Code),
-    ("!!", r"[\w)\]]!!", Only("*.{kt,kts}")),
-];
 
 /// Reads a construct's name, or a code span that is distinct enough to be found by its text alone.
 pub fn snippet(at: &mut Cursor, named: Named) -> Option<Snippet> {
     if let Some(&(pattern, habitat)) = at.choose(CONSTRUCTS) {
         return Some(Snippet { pattern: pattern.to_owned(), habitat });
+    }
+    // Without backticks, the brackets of `t.Skip()` show that it is code.
+    let is_call = |at: &Cursor| matches!(at.ahead(), [_, open, close, ..] if open.is_mark("(") && !open.spaced && close.is_mark(")"));
+    if is_call(at) {
+        let call = format!("{}()", at.peek()?.text);
+        let found = written(&Token { kind: Kind::Code, text: &call, ..Token::JOIN }, named)?;
+        at.pass(3);
+        return Some(found);
     }
     at.take(|token| written(token, named))
 }
@@ -92,13 +41,18 @@ fn written(token: &Token, named: Named) -> Option<Snippet> {
     let text = token.text;
     let is_qualified_name = text.starts_with(char::is_uppercase)
         && text.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
-    let keyword = KEYWORDS.iter().find(|(word, ..)| *word == text).filter(|_| token.kind != Kind::Word);
+    let name = text.strip_suffix("()").or_else(|| text.strip_suffix('.')).unwrap_or(text);
+    let is_marked = token.kind != Kind::Word;
+    let keyword = KEYWORDS.iter().find(|(word, ..)| *word == name).filter(|_| is_marked);
     if let Some(&(_, pattern, habitat)) = keyword {
         return Some(Snippet { pattern: pattern.to_owned(), habitat });
     }
     (token.kind == Kind::Code || (token.kind == Kind::Word && is_qualified_name)).then_some(())?;
-    let pattern = module(text, named).or_else(|| literally(fixed_part(text)))?;
-    Some(Snippet { pattern, habitat: Code })
+    let pattern = module(text, named)
+        .or_else(|| element(text))
+        .or_else(|| literally(fixed_part(text), named))
+        .or_else(|| called(text).filter(|_| named == Named::Used))?;
+    Some(Snippet { pattern, habitat: Habitat::Code })
 }
 
 /// An import of `@scope/name`, `host.org/path`, or any name that is said to be a module.
@@ -109,9 +63,39 @@ fn module(text: &str, named: Named) -> Option<String> {
     });
     // An import seldom spells a file's path as it is on disk.
     let is_file = [".py", ".js", ".ts", ".tsx", ".rs", ".go", ".dart"].iter().any(|end| text.ends_with(end));
-    let name = escaped(text.trim_end_matches('/'));
-    (is_name && !is_file && text.len() > 1 && (has_scope || named == Named::Module))
-        .then(|| format!(r#"["']{name}["'/]|\b(import|from|use)\s+{name}\b"#))
+    let is_framework = text.split_once('/').is_some_and(|(head, _)| p!("next|react|lodash|rxjs").has(head));
+    (is_name && !is_file && text.len() > 1 && (has_scope || is_framework || named == Named::Module)).then(
+        || match escaped(text.trim_end_matches('/')) {
+            name if has_scope => format!(r#"["']{name}["'/]"#),
+            name => import_of(&name),
+        },
+    )
+}
+
+/// `<svg>` and `<slot />`, with any attributes.
+fn element(text: &str) -> Option<String> {
+    let name = text.strip_prefix('<')?.strip_suffix('>')?.trim_end_matches([' ', '/']);
+    let is_element = p!("a|b|br|button|div|font|form|i|iframe|img|input|script|select|slot|style|svg|table
+         |textarea")
+    .has(name);
+    (is_element || name.contains(':')).then(|| format!(r"<{}(\s|>|/|$)", escaped(name)))
+}
+
+/// A plain word can only be told from prose where it is called or imported.
+fn called(text: &str) -> Option<String> {
+    let is_name = text.len() > 2 && text.chars().all(|c| c.is_ascii_lowercase());
+    let is_keyword = p!("for|while|else|switch|let|const|class|type|new|try|catch|async|await|this|self|null
+         |undefined|return|import|export|static|public|private|string|number|object|int|float|main|master")
+    .has(text);
+    (is_name && !is_keyword).then(|| format!(r"{}|{}", call_of(text), import_of(text)))
+}
+
+/// A bare `eval(` is not the method in `model.eval(`.
+fn call_of(name: &str) -> String {
+    let is_global =
+        p!("alert|cat|confirm|eval|exec|exit|fetch|input|message|open|print|prompt|require|breakpoint")
+            .has(name);
+    format!(r"{}{name}\(", if is_global { r"(^|[^\w.])" } else { r"\b" })
 }
 
 /// A sample call without the arguments that only stand for any.
@@ -120,6 +104,7 @@ fn fixed_part(text: &str) -> &str {
     if text == "new Date()" {
         return text;
     }
+    let text = text.strip_prefix(['\'', '"']).and_then(|rest| rest.strip_suffix(['\'', '"'])).unwrap_or(text);
     let cut = ["...", "…", "\"", "'"].iter().filter_map(|sample| text.find(sample)).min();
     match (cut, text.strip_suffix(')')) {
         (Some(cut), _) => text[..cut].trim_end(),
@@ -128,32 +113,36 @@ fn fixed_part(text: &str) -> &str {
     }
 }
 
-fn literally(text: &str) -> Option<String> {
+fn literally(text: &str, named: Named) -> Option<String> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let bare = text.trim_start_matches(['@', '#', '/', ' ']);
     let is_marker = ["noqa", "nolint", "as any", "as unknown as"].contains(&bare)
         || ["ts-", "eslint-disable", "biome-ignore"].iter().any(|start| bare.starts_with(start));
-    let has_sign = text.contains(['.', '(', '!', '@', '{', '=', ':', '*', '#']);
+    let has_sign = text.contains(['.', '(', '!', '@', '{', '=', ':', '*', '#', '$', '\\']);
+    // `h-screen`, `export let`
+    let is_phrase =
+        text.contains(['-', ' ']) && text.chars().all(|c| c.is_ascii_lowercase() || "- ".contains(c));
     let is_compound = text.chars().all(is_word)
         && text.contains(char::is_lowercase)
         && (text.contains('_') || text.chars().skip(1).any(char::is_uppercase));
     // Flags, paths and placeholders are not code.
-    let is_other = text.starts_with(['-', '$']) || text.contains(['/', '<', '\\']) || text.ends_with('*');
-    let is_distinct = (has_sign || is_compound)
+    let is_variable = text.starts_with('$') && !text.contains(char::is_lowercase);
+    let is_path = text.contains(['/', '<']) || text.rfind('\\').is_some_and(|at| at > 0);
+    let is_other = text.starts_with('-') || is_variable || is_path || text.ends_with('*');
+    let is_distinct = (has_sign || is_compound || (is_phrase && named == Named::Used))
         && !is_other
         && text.is_ascii()
         && (4..=60).contains(&text.len())
         && text.split(|c| !is_word(c)).any(|word| word.len() > 1);
-    // A bare `eval(` is not the method in `model.eval(`.
-    let start = match text.starts_with(is_word) {
-        true if text.ends_with('(') && !text.contains('.') => r"(^|[^\w.])",
-        true => r"\b",
-        false => "",
-    };
+    if let Some(name) = text.strip_suffix('(').filter(|name| is_distinct && name.chars().all(is_word)) {
+        return Some(call_of(name));
+    }
+    let start = if text.starts_with(is_word) { r"\b" } else { "" };
     let end = if text.ends_with(is_word) { r"\b" } else { "" };
     (is_marker || is_distinct).then(|| format!("{start}{}{end}", escaped(text)))
 }
 
-fn escaped(text: &str) -> String {
+/// Unlike `regex_lite::escape`, it leaves `-` and `#` readable.
+pub fn escaped(text: &str) -> String {
     text.chars().flat_map(|c| r"\.()[]{}*+?|^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

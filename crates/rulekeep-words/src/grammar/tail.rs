@@ -2,6 +2,7 @@
 
 use super::Scene;
 use super::paths::exception;
+use crate::Origin;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::Kind;
@@ -31,7 +32,7 @@ pub fn tail(at: &mut Cursor, scene: Scene) -> Option<Tail> {
     let mut rest = *at;
     for _ in 0..at.ahead().len() {
         let after_pause = rest.follows(",;-(");
-        if after_pause && rest.sees(p!("<consent>")) {
+        if after_pause && (rest.sees(p!("<consent>")) || is_consent(rest)) {
             tail.ask = true;
         } else if rest.sees(p!("(it|them|this) only (when|if|for)"))
             || (after_pause && rest.sees(p!("[but] (unless|except|exception*|until|only (when|if|for))")))
@@ -54,8 +55,9 @@ fn starts_advice(mut at: Cursor) -> bool {
 
 /// Reads one qualifier: `Some(false)` if none comes next, `None` if it cannot be checked.
 fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
-    if at.eat(p!("[,] <consent>")) {
+    if at.eat(p!("[,] <consent>")) || is_consent(*at) {
         tail.ask = true;
+        at.eat(p!(","));
         let rest = at.skip_until(p!("<reason>"));
         // "unless asked or reproducing a bug"
         let other_way = p!("or").occurs_in(rest)
@@ -75,14 +77,26 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         tail.for_now = true;
     } else if let Some(except) = exception(at, scene) {
         tail.except.extend(except);
-    } else if let Some(mut inside) = at.attempt(|at| at.aside().filter(|inside| !has_own_rule(*inside))) {
-        tail.ask |= inside.sees(p!("<consent>"));
-        return (inside.eat(p!("<consent>")) || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
+    } else if let Some(inside) = at.attempt(|at| at.aside().filter(|inside| !has_own_rule(*inside))) {
+        let asks = inside.sees(p!("<consent>")) || is_consent(inside);
+        tail.ask |= asks;
+        return (asks || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
     } else {
-        let is_idle = at.attempt(|at| at.need(p!("<idle>")).filter(|()| at.at_pause())).is_some();
-        return Some(is_idle || at.eat(p!("[,] (<everywhere>|etc)|<usual-use>")));
+        // In a file there was no first time for "again" to follow.
+        let is_repeat = scene.context.origin == Origin::File && at.sees(p!("again"));
+        return (!is_repeat).then(|| idle(at) || at.eat(p!("[,] (<everywhere>|etc)|<usual-use>")));
     }
     Some(true)
+}
+
+/// Moves past a condition that always holds, such as "when working in this repository".
+pub fn idle(at: &mut Cursor) -> bool {
+    at.attempt(|at| at.need(p!("<idle>")).filter(|()| at.at_pause())).is_some()
+}
+
+/// "unless the ticket asks for it", "without Kim's written approval": whoever it is, a human can answer for them.
+fn is_consent(mut at: Cursor) -> bool {
+    at.eat(p!("[,] (unless|without)")) && p!("<asking>").occurs_in(at.skip_until(p!("<reason>|and|to")))
 }
 
 /// An aside such as "(never `npm`)" is a clause of its own.

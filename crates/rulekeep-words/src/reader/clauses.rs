@@ -13,6 +13,8 @@ pub struct Setting {
     pub conditional: bool,
     /// They are someone else's words, or a question.
     pub reported: bool,
+    /// They yield to the user's word: "Unless I say so, …".
+    pub asks: bool,
 }
 
 /// What a sentence says.
@@ -33,7 +35,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |append-only|protected|restricted
          |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
          |ensure|pass|use|sign|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
-         |need*|require*|approval|approved|can|may|free|fine|ok|okay|allowed|ahead|push|commit
+         |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through|prefix|catch|sign-off|for|per|pin|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
          |welcome|alright")
@@ -49,13 +51,17 @@ pub fn setting_of_lead(words: &[Token], is_heading: bool) -> Setting {
         starts_condition(at)
     };
     let is_sample = p!("example*|sample*").occurs_in(words) && words.len() <= 4;
-    Setting { conditional: limits && !is_idle(at), reported: is_sample || (!is_heading && is_report(words)) }
+    Setting {
+        conditional: limits && !is_idle(at),
+        reported: is_sample || (!is_heading && is_report(words)),
+        asks: false,
+    }
 }
 
 /// Reads a sentence whose first `lead` tokens come from the lead-ins above it.
 pub fn read(tokens: &[Token], lead: usize, scene: Scene, inherited: Setting) -> Reading {
     let (setting, reading) = (Setting::default(), Reading::default());
-    let mut walk = Walk { tokens, lead, scene, inherited, setting, mood: Mood::Open, asks: false, reading };
+    let mut walk = Walk { tokens, lead, scene, inherited, setting, mood: Mood::Open, reading };
     let mut index = 0;
     while index < tokens.len() {
         index = walk.step(index).unwrap_or(index).max(index + 1);
@@ -82,8 +88,6 @@ struct Walk<'a> {
     inherited: Setting,
     setting: Setting,
     mood: Mood,
-    /// "Unless I say so, …"
-    asks: bool,
     reading: Reading,
 }
 
@@ -150,8 +154,8 @@ impl<'a> Walk<'a> {
         }
         if token.is_mark(";") || index + 1 == self.lead {
             // What a lead-in implies is inherited; its own clauses are over.
-            self.setting =
-                Setting { conditional: false, reported: self.setting.reported && index >= self.lead };
+            self.setting.conditional = false;
+            self.setting.reported &= index >= self.lead;
         }
         if token.is_mark(";:-") {
             self.mood = Mood::Open;
@@ -168,7 +172,7 @@ impl<'a> Walk<'a> {
         let reports =
             p!("says|said|say that|claims|told (me|us|him|her|them)|tell~* (me|us|users|them|people) to");
         if at.sees(p!("<consent>")) {
-            self.asks = true;
+            self.setting.asks = true;
         } else if starts_condition(at)
             && (self.mood == Mood::Open || at.sees(p!("if|when|during|while|in|on")))
         {
@@ -207,7 +211,7 @@ impl<'a> Walk<'a> {
             && meanings.iter().all(|meaning| !matches!(meaning, Meaning::Ban { .. }));
         let conditional = self.setting.conditional || (self.inherited.conditional && !has_trigger);
         let starts_for_now = Cursor::new(self.tokens, self.lead).sees(p!("<for-now>"));
-        let asks = self.asks;
+        let asks = self.setting.asks || self.inherited.asks;
         self.reading.meanings.extend(meanings.into_iter().filter_map(|meaning| match meaning {
             Meaning::Permit { .. } | Meaning::Drop(_) if conditional => None,
             _ if conditional => Some(Meaning::Unchecked(Why::Conditional)),
@@ -227,7 +231,7 @@ fn starts_condition(at: Cursor) -> bool {
 
 /// Whether a clause only looks like a condition.
 fn is_idle(mut at: Cursor) -> bool {
-    at.eat(p!("<everywhere>|<for-now>|in (general|particular|short|the meantime)
+    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|in (general|particular|short|the meantime)
          |for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)
          |(before|when) you (start|begin)

@@ -2,13 +2,14 @@
 
 mod clauses;
 mod neighbours;
+mod usual;
 
 use std::collections::HashSet;
 
 use crate::frames::steps::{Due, Place, duties};
 use crate::frames::{Meaning, Why, is_label};
 use crate::grammar::Scene;
-use crate::text::cursor::REACH;
+use crate::text::cursor::{Cursor, REACH};
 use crate::text::markdown::{Block, Kind, blocks};
 use crate::text::phrase::p;
 use crate::text::token::{self, Token, render, sentences, tokenize};
@@ -39,6 +40,8 @@ struct Lead<'a> {
     forbids: bool,
     setting: Setting,
     about_tests: bool,
+    /// Its heading is about all work, not about one part or kind of it.
+    is_general: bool,
     due: Due,
 }
 
@@ -56,8 +59,9 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
         for (number, sentence) in sentences.iter().enumerate().filter(|_| is_read) {
             let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number };
             let phrased = read(block, lead, &around, context);
-            let is_settled =
-                |(_, meanings): &(_, Vec<_>)| meanings.iter().any(|m| !matches!(m, Meaning::Unchecked(_)));
+            let is_settled = |(_, meanings): &(_, Vec<_>)| {
+                meanings.iter().any(|m| !matches!(m, Meaning::Unchecked(_) | Meaning::Usual { .. }))
+            };
             let listed =
                 (!phrased.as_ref().is_some_and(is_settled)).then(|| step(block, lead, &around, context));
             if let Some((text, meanings)) = listed.flatten().or(phrased) {
@@ -78,6 +82,8 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
         };
         leads.push(Lead { due, ..hand_down(block, last, above) });
     }
+    // A message's commands are steps of its task, not the project's habits.
+    usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &tokens });
     // A lead-in that its items complete is no rule by itself.
     let lead_of = |block: usize| {
         std::iter::successors(blocks[block].parent, |&above| blocks[above].parent)
@@ -111,7 +117,9 @@ fn read(
 ) -> Option<(String, Vec<Meaning>)> {
     let sentence = around.sentence();
     let lead_in = if around.number == 0 { lead.tokens.as_slice() } else { &[] };
-    if !(has_cue(sentence) || has_cue(lead_in)) || (block.kind == Kind::Heading && is_label(sentence)) {
+    if !(has_cue(sentence) || has_cue(lead_in))
+        || (block.kind == Kind::Heading && is_label(without_remark(sentence).0))
+    {
         return None;
     }
     let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
@@ -129,7 +137,7 @@ fn read(
     {
         reading.meanings.retain(|meaning| *meaning != Meaning::Unchecked(Why::NotUnderstood));
     }
-    around.refine(&mut reading.meanings);
+    around.refine(&mut reading.meanings, from.saturating_sub(lead_in.len()), context);
     let completes_lead = from < lead_in.len() || (lead.setting.conditional && !lead_in.is_empty());
     let start = if completes_lead { Some(from_its_start(lead_in, from)) } else { around.antecedent(context) };
     // Pasted data can run for pages without a full stop.
@@ -151,7 +159,7 @@ fn step(
     let place = Place {
         due: &lead.due,
         opening: around.sentences.first()?,
-        at_top: block.parent.is_none_or(|parent| parent == 0),
+        at_top: block.parent.is_none_or(|parent| parent == 0) || lead.is_general,
         is_command: block.kind == Kind::Command,
     };
     let meanings = duties(around.sentence(), &place, Scene::bare(context));
@@ -174,6 +182,7 @@ fn from_its_start<'t, 'a>(lead_in: &'t [Token<'a>], index: usize) -> &'t [Token<
 fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
     let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
     let is_heading = block.kind == Kind::Heading;
+    let (words, remark) = without_remark(words);
     // "Generated files:" under "Do not edit" only sorts what is forbidden.
     let category =
         p!("{generated|auto_generated|vendored|build|lock} (file*|code|folder*|directory*|output*)");
@@ -200,10 +209,39 @@ fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a
             && (is_label(words) || (block.introduces() && p!("<ban>|forbidden|prohibited").occurs_in(words))),
         tokens,
         setting: Setting {
-            conditional: above.setting.conditional || own.conditional,
+            conditional: above.setting.conditional || own.conditional || remark.conditional,
             reported: above.setting.reported || own.reported,
+            asks: remark.asks,
         },
         due: Due::Open,
+        is_general: if is_heading { is_general(words) } else { above.is_general && !is_open },
         about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
     }
+}
+
+fn is_general(heading: &[Token]) -> bool {
+    let general =
+        p!("{agent|ai|core|general|ground|hard|critical|important|key|project|repository|development|working}
+         (rules|workflow|agreement*|instructions|guidelines|source* of truth|context|orientation)
+         |start here|getting started|quick_start [checklist]|first steps|read first");
+    let mut at = Cursor::new(heading, 0);
+    at.eat(general) && at.at_pause()
+}
+
+/// "Do not touch (without asking)" is the label "Do not touch". Its remark sets how the items hold.
+fn without_remark<'t, 'a>(words: &'t [Token<'a>]) -> (&'t [Token<'a>], Setting) {
+    let after_dash = words.rsplit(|token| token.is_mark("-")).next().filter(|rest| is_label(rest));
+    let open = words.iter().position(|token| token.is_mark("(")).filter(|open| is_label(&words[..*open]));
+    let Some((label, remark)) = open.map(|open| words.split_at(open)) else {
+        return (after_dash.unwrap_or(words), Setting::default());
+    };
+    let asks = p!("« (unless|without)").occurs_in(remark) && p!("<asking>").occurs_in(remark);
+    (
+        label,
+        Setting {
+            asks,
+            conditional: !asks && p!("<condition>|in|on|for").occurs_in(remark),
+            reported: false,
+        },
+    )
 }

@@ -1,15 +1,17 @@
 //! What the sentences around a rule add to it: its subject, the command to use instead, an exception.
 
-use crate::Context;
 use crate::frames::{Meaning, Why};
 use crate::grammar::Scene;
+use crate::grammar::changes::label;
 use crate::grammar::commands::{Verb, in_span};
+use crate::grammar::content::not_shipped;
 use crate::grammar::deeds::Deed;
 use crate::grammar::literals::literal;
 use crate::grammar::paths::{Paths, Sense, paths};
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
+use crate::{Context, Origin};
 
 /// A sentence in its block.
 pub struct Neighbours<'t, 'a> {
@@ -48,8 +50,13 @@ impl<'t, 'a> Neighbours<'t, 'a> {
                 .or_else(|| subject(opening?, scene))
                 .or_else(|| is_about_file.then(|| Paths::of(context.applies_to.to_vec())))
         };
+        // What is "read" or called "that folder" cannot be a part of a file.
+        let is_whole = p!("(read|commit) it|(that|this) (folder|directory)").occurs_in(self.sentence());
+        let mentioned =
+            || only_mention(self.sentence(), context).or_else(|| only_mention(self.previous(), context));
         subject(self.sentence(), scene)
             .or_else(|| Cursor::new(self.sentence(), 0).sees(points_back).then(earlier)?)
+            .or_else(|| (is_whole && context.origin != Origin::Chat).then(mentioned)?)
     }
 
     /// The files that this sentence or the one before asks to have changed.
@@ -76,9 +83,13 @@ impl<'t, 'a> Neighbours<'t, 'a> {
     }
 
     /// Completes the meanings of the sentence with what stands beside them.
-    pub fn refine(&self, meanings: &mut [Meaning]) {
+    pub fn refine(&self, meanings: &mut [Meaning], from: usize, context: &Context) {
         let next = Cursor::new(self.next(), 0);
-        let has_exception = next.sees(p!("[the] [only|one|sole] exception*|except|unless"));
+        let has_exception = next.sees(p!("[the] [only|one|sole|single] exception*|except|unless"));
+        let spared = has_exception.then(|| excepted(next, context)).flatten();
+        let spares_tests = p!("production|(ok|okay|fine|allowed|acceptable) in tests|tests (may|can)")
+            .occurs_in(&[self.sentence(), next.ahead()].concat());
+        let home = home(self.sentence().get(..from).unwrap_or_default(), context);
         let is_generated = mentions_generator(self.sentence())
             || (next.sees(p!("it|its|they|theyre|this|these")) && mentions_generator(self.next()));
         let advice = if next.sees(p!("[always] use|instead")) || p!("instead").occurs_in(next.ahead()) {
@@ -92,6 +103,29 @@ impl<'t, 'a> Neighbours<'t, 'a> {
         for meaning in meanings {
             match meaning {
                 Meaning::Permit { .. } | Meaning::Drop(_) => {}
+                Meaning::Ban { deed: Deed::Write(lines), .. } if !has_exception || spared.is_some() => {
+                    if spares_tests && lines.except.is_empty() {
+                        lines.except = not_shipped();
+                    }
+                    lines.except.extend(spared.iter().flatten().cloned());
+                    // "Go through `http.ts`; never call `fetch`" leaves that file free to.
+                    let wrappers =
+                        source_files(self.sentence(), context).chain(source_files(advice, context));
+                    lines
+                        .except
+                        .extend(wrappers.filter(|file| !lines.globs.contains(file)).collect::<Vec<_>>());
+                    if let Some(home) =
+                        home.clone().filter(|_| lines.globs.iter().all(|glob| !glob.contains('/')))
+                    {
+                        lines.globs = lines.globs.iter().map(|glob| format!("{home}/{glob}")).collect();
+                    }
+                }
+                Meaning::RunBefore { when_changed, .. } if when_changed.is_empty() && !has_exception => {
+                    match label(&mut Cursor::new(self.sentence(), 0), Scene::bare(context)) {
+                        Some(files) => *when_changed = files,
+                        None => *meaning = Meaning::Unchecked(Why::Conditional),
+                    }
+                }
                 _ if has_exception => *meaning = Meaning::Unchecked(Why::Conditional),
                 Meaning::Ban { deed: Deed::Run(run), .. } if run.instead.is_empty() => {
                     let earlier = Some(self.previous())
@@ -116,6 +150,34 @@ impl<'t, 'a> Neighbours<'t, 'a> {
     }
 }
 
+/// The files in "The only exception is `env.ts`."
+fn excepted(mut at: Cursor, context: &Context) -> Option<Vec<String>> {
+    at.need(p!("[the] [only|one|sole|single] exception* (is|are|:)"))?;
+    paths(&mut at, Scene::bare(context), Sense::Doubtful).map(|found| found.globs)
+}
+
+/// The source files that a sentence names one by one.
+fn source_files<'s>(sentence: &'s [Token], context: &'s Context) -> impl Iterator<Item = String> + 's {
+    let named = sentence.iter().take(REACH).filter_map(|token| literal(token, context)).flatten();
+    named.filter(|glob| !glob.contains('*') && !glob.ends_with(".md") && context.tree.has_match(glob, &[]))
+}
+
+/// The folder that a ban on code is about in "`core/` must stay pure: no `Date.now()`".
+fn home(before: &[Token], context: &Context) -> Option<String> {
+    let before = &before[before.len().saturating_sub(REACH)..];
+    let is_subject = |(index, _): &(usize, &Token)| {
+        let at = Cursor::new(before, *index);
+        (*index == 0 || at.follows(":-") || at.follows_word(p!("keep")))
+            && Cursor::new(before, index + 1).sees(p!("must|is|stays|should|pure|:|-"))
+    };
+    let globs =
+        before.iter().enumerate().filter(is_subject).find_map(|(_, token)| literal(token, context))?;
+    match globs.as_slice() {
+        [folder] if folder.ends_with("/**") => Some(folder.clone()),
+        _ => None,
+    }
+}
+
 fn mentions_generator(tokens: &[Token]) -> bool {
     p!("generated|auto_generated|regenerate*|regenerated|generator|codegen
          |(build|compiled) (output|artifact*)")
@@ -133,20 +195,22 @@ fn subject(sentence: &[Token], scene: Scene) -> Option<Paths> {
             at.at_pause() || at.sees(p!("is|are|belongs to|comes from")) || holds_foreign_code
         });
     // "Run `make gen` to regenerate `api.ts`; never edit it"
-    let only_mention = || {
-        let mut mentions = sentence.iter().filter_map(|token| literal(token, scene.context));
-        mentions.next().filter(|_| mentions.next().is_none()).map(Paths::of)
-    };
+    let output = || only_mention(sentence, scene.context);
     // "Make the tests pass without editing them"
     let goal = || {
         let mut at = Cursor::new(sentence, 0);
         at.need(p!("make|get"))?;
         paths(&mut at, scene, Sense::Doubtful).filter(|_| at.sees(p!("[to] (pass~|green)")))
     };
-    let found = found
-        .or_else(goal)
-        .or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(only_mention)?)?;
+    let found =
+        found.or_else(goal).or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(output)?)?;
     Some(Paths { generated: found.generated || mentions_generator(sentence), ..found })
+}
+
+/// The one path that a sentence spells out.
+fn only_mention(sentence: &[Token], context: &Context) -> Option<Paths> {
+    let mut mentions = sentence.iter().take(REACH).filter_map(|token| literal(token, context));
+    mentions.next().filter(|_| mentions.next().is_none()).map(Paths::of)
 }
 
 /// The commands that a sentence tells the reader to use.

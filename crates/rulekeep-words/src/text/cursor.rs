@@ -27,6 +27,11 @@ impl<'a> Cursor<'a> {
         &self.tokens[self.at..self.tokens.len().min(self.at + REACH)]
     }
 
+    /// The last tokens, as far as [`REACH`].
+    pub fn behind(&self) -> &'a [Token<'a>] {
+        &self.tokens[self.at.saturating_sub(REACH)..self.at]
+    }
+
     pub fn peek(&self) -> Option<&'a Token<'a>> {
         self.tokens.get(self.at)
     }
@@ -44,6 +49,16 @@ impl<'a> Cursor<'a> {
     /// Whether the phrase occurs within [`REACH`], on either side.
     pub fn is_near(&self, phrase: &Phrase) -> bool {
         phrase.occurs_in(&self.tokens[self.at.saturating_sub(REACH)..self.at + self.ahead().len()])
+    }
+
+    /// Moves past this many tokens.
+    pub fn pass(&mut self, count: usize) {
+        self.at = self.tokens.len().min(self.at + count);
+    }
+
+    /// The place one token earlier.
+    pub fn back(self) -> Self {
+        Self { at: self.at.saturating_sub(1), ..self }
     }
 
     /// The tokens read since `earlier`.

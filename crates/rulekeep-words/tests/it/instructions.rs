@@ -29,7 +29,9 @@ fn a_nested_file_speaks_for_its_folder() {
         assert_eq!(import("web/AGENTS.md", text), wanted, "{text}");
         assert_eq!(import("web/.cursor/rules/a.mdc", text), wanted, "{text}");
     }
-    for path in [".github/copilot-instructions.md", ".claude/CLAUDE.md", "docs/rules.md"] {
+    for path in
+        [".github/copilot-instructions.md", ".claude/CLAUDE.md", ".junie/rules/AGENTS.md", "docs/rules.md"]
+    {
         assert_eq!(import(path, "Never edit `gen/`."), "no changes to gen/** by hand", "{path}");
     }
 }

@@ -4,6 +4,7 @@
 mod chat;
 mod instructions;
 mod model;
+mod patterns;
 mod policy_text;
 mod robustness;
 mod sentences;

@@ -1,0 +1,58 @@
+//! The patterns that bans on code compile to, tried on lines of code.
+
+use rulekeep_core::check::Check;
+use rulekeep_words::{Context, Origin, compile};
+
+use crate::{summary, tree, tree_of};
+
+/// A ban, the lines that break it, and lines that only look so.
+const CASES: &[(&str, &[&str], &[&str])] = &[
+    ("Never use `unwrap()`.", &["let a = b.unwrap();"], &["let a = b.unwrap_or(0);"]),
+    ("Never call `eval()`.", &["x = eval(text)"], &["model.eval()"]),
+    ("Don't use `query()`.", &["db.query(User)"], &["run_query(a)", "# the query is slow"]),
+    (
+        "Never use `axios`.",
+        &["import a from 'axios';", "const a = require(\"axios\")", "import 'axios/lib'"],
+        &["import a from 'axios-free'", "// moved from axios", "  \"axios\": 1,"],
+    ),
+    (
+        "`app/` must not import from `billing/`.",
+        &[
+            "from shop.billing import tax",
+            "import { a } from '../billing/a'",
+            "using Shop.Billing;",
+            "use crate::billing::Tax;",
+            "\t\"example.com/shop/billing\"",
+        ],
+        &["from shop import rebilling", "import { billing } from './api'", "  \"billing\": 1,"],
+    ),
+    (
+        "Never hard-code colors.",
+        &["  color: #333;", "<p class=\"bg-[#4f46e5]\">", "fill = '#D4AF37'"],
+        &["  --ink: #112233;", "// see #123", "<a href=\"#add\">"],
+    ),
+    ("No inline comments.", &["x = 1  # one", "f(); // why"], &["# why", "url = 'http://a' + b"]),
+    ("No relative imports.", &["from .a import b", "import a from '../a'"], &["from a.b import c"]),
+    ("Never catch broad exceptions.", &["except Exception as e:", "except:"], &["except KeyError:"]),
+    ("No `TODO` comments.", &["# TODO: later", " * TODO"], &["const TODO: u8 = 1;"]),
+    ("No `as` casts.", &["const a = b as Task;"], &["const a = [1] as const;", "import * as Fs from 'fs'"]),
+    ("Pin exact versions.", &["\"zod\": \"^3.1.0\","], &["\"zod\": \"3.1.0\","]),
+];
+
+#[test]
+fn a_ban_on_code_matches_that_code_and_not_its_neighbours() {
+    for (ban, breaking, harmless) in CASES {
+        let found = compile(ban, &Context::new(&tree(), Origin::File));
+        let Some(Check::ContentForbidden(check)) = &found.last().unwrap().rule.check else { panic!("{ban}") };
+        for line in breaking.iter().chain(*harmless) {
+            assert_eq!(check.patterns[0].is_match(line), breaking.contains(line), "{ban} on {line}");
+        }
+    }
+}
+
+#[test]
+fn where_tests_are_spared_so_are_those_inside_a_rust_file() {
+    let compiled = |text| summary(&compile(text, &Context::new(&tree_of("src/lib.rs"), Origin::File)));
+    assert!(compiled("No `panic!` in production code.").ends_with("above #[cfg(test)]"));
+    assert!(compiled("No `dbg!` anywhere.").ends_with("in source files"));
+}

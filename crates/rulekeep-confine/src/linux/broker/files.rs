@@ -47,11 +47,11 @@ impl Broker {
             self.take_umask()?;
         }
         let blocks = !matches!(place.kind(), None | Some(FileType::RegularFile));
-        let executable = place.stat.map_or(mode, |stat| stat.st_mode) & 0o111 != 0;
+
         let open = move || {
             let ours = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NOCTTY;
             let fd = fs::openat(&place.folder, &place.name, ours, Mode::from_raw_mode(mode))?;
-            Ok(Reply::Opened { fd, close_on_exec: flags.contains(OFlags::CLOEXEC), executable })
+            Ok(Reply::Opened { fd, close_on_exec: flags.contains(OFlags::CLOEXEC) })
         };
         if blocks { Ok(Reply::Later(Box::new(open))) } else { open() }
     }

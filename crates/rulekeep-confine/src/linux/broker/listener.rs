@@ -4,6 +4,8 @@
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::io::Errno;
+use rustix::process::Pid;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use crate::backend::sys::checked;
 
@@ -25,7 +27,7 @@ pub enum Reply {
     /// The broker has made it.
     Done,
     /// The broker has opened this for the caller.
-    Opened { fd: OwnedFd, close_on_exec: bool, executable: bool },
+    Opened { fd: OwnedFd, close_on_exec: bool },
     /// The kernel makes it, reading the arguments anew. Only for calls that Landlock holds by itself.
     Proceed,
     /// The call can block, so another thread makes it.
@@ -70,37 +72,32 @@ impl Listener {
     }
 
     /// Answers a call. A [`Reply::Later`] is made on this thread.
-    pub fn answer(&self, id: u64, reply: Result<Reply, Errno>) {
+    pub fn answer(&self, notice: &Notice, reply: Result<Reply, Errno>) {
+        let id = notice.id;
         let (error, flags) = match reply {
             Ok(Reply::Done) => (0, 0),
             Ok(Reply::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Ok(Reply::Later(call)) => return self.answer(id, call()),
-            Ok(Reply::Opened { fd, close_on_exec, executable: false }) => {
-                match self.hand_over(id, fd, close_on_exec, libc::SECCOMP_ADDFD_FLAG_SEND as u32) {
-                    Ok(_) => return,
-                    Err(error) => (-error.raw_os_error(), 0),
-                }
-            }
+            Ok(Reply::Later(call)) => return self.answer(notice, call()),
             // Our copy is closed before the caller goes on, or running the file could fail as "text busy".
-            Ok(Reply::Opened { fd, close_on_exec, executable: true }) => {
-                match self.hand_over(id, fd, close_on_exec, 0) {
-                    Ok(number) => {
-                        return self.send(libc::seccomp_notif_resp { id, val: number, error: 0, flags: 0 });
-                    }
-                    Err(error) => (-error.raw_os_error(), 0),
+            Ok(Reply::Opened { fd, close_on_exec }) => match self.hand_over(notice, fd, close_on_exec) {
+                Ok(number) => {
+                    return self.send(libc::seccomp_notif_resp { id, val: number, error: 0, flags: 0 });
                 }
-            }
+                Err(error) => (-error.raw_os_error(), 0),
+            },
             Err(error) => (-error.raw_os_error(), 0),
         };
         self.send(libc::seccomp_notif_resp { id, val: 0, error, flags });
     }
 
-    fn hand_over(&self, id: u64, fd: OwnedFd, close_on_exec: bool, flags: u32) -> Result<i64, Errno> {
-        let newfd_flags = if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
+    fn hand_over(&self, notice: &Notice, fd: OwnedFd, close_on_exec: bool) -> Result<i64, Errno> {
+        let (id, newfd_flags) = (notice.id, if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 });
         let request =
-            libc::seccomp_notif_addfd { id, flags, srcfd: fd.as_raw_fd() as u32, newfd: 0, newfd_flags };
+            libc::seccomp_notif_addfd { id, flags: 0, srcfd: fd.as_raw_fd() as u32, newfd: 0, newfd_flags };
         // SAFETY: the record is the one that this request takes.
-        checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
+        let add =
+            || checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) });
+        on_this_core(notice.pid, add)
     }
 
     fn send(&self, mut response: libc::seccomp_notif_resp) {
@@ -112,4 +109,25 @@ impl Listener {
         // SAFETY: each caller above passes the record that its request takes.
         checked(unsafe { libc::ioctl(self.0.as_raw_fd(), request, std::ptr::from_mut(record)) }).map(drop)
     }
+}
+
+/// Keeps this thread and the waiting caller on one core for the length of `work`. The kernel's hint to wake
+/// on this core does not cover the handing over of a file, and waking an idle core twice costs more than the rest
+/// of the call. The caller runs none of its own code meanwhile, so it never sees the change.
+fn on_this_core<T>(caller: u32, work: impl FnOnce() -> T) -> T {
+    let (caller, core) = (Pid::from_raw(caller.cast_signed()), sched_getcpu());
+    let (Ok(ours), Ok(theirs), true) =
+        (sched_getaffinity(None), sched_getaffinity(caller), core < CpuSet::MAX_CPU)
+    else {
+        return work();
+    };
+    let mut here = CpuSet::new();
+    here.set(core);
+    let set = |masks: [&CpuSet; 2]| {
+        let _ = (sched_setaffinity(None, masks[0]), sched_setaffinity(caller, masks[1]));
+    };
+    set([&here, &here]);
+    let result = work();
+    set([&ours, &theirs]);
+    result
 }

@@ -69,7 +69,7 @@ pub fn serve(listener: OwnedFd, settings: Settings) -> io::Result<()> {
         sys::unshare(UnshareFlags::FS)?;
         while let Some(notice) = broker.listener.next() {
             let reply = broker.handle(&notice);
-            broker.answer(notice.id, reply);
+            broker.answer(notice, reply);
         }
         Ok::<(), Errno>(())
     };
@@ -98,13 +98,13 @@ impl Broker {
         }
     }
 
-    fn answer(&self, id: u64, reply: Result<Reply, Errno>) {
+    fn answer(&self, notice: Notice, reply: Result<Reply, Errno>) {
         if !matches!(reply, Ok(Reply::Later(_))) {
-            return self.listener.answer(id, reply);
+            return self.listener.answer(&notice, reply);
         }
         let listener = Arc::clone(&self.listener);
-        if thread::Builder::new().spawn(move || listener.answer(id, reply)).is_err() {
-            self.listener.answer(id, Err(Errno::AGAIN));
+        if thread::Builder::new().spawn(move || listener.answer(&notice, reply)).is_err() {
+            self.listener.answer(&notice, Err(Errno::AGAIN));
         }
     }
 

@@ -23,10 +23,9 @@ pub enum Duty {
 
 /// A duty and its trigger, in either order.
 pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*
-         |need*|end|for|per|until")
-    .occurs_in(at.ahead())
-    .then_some(())?;
+    let cue = p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*
+         |need*|end|until");
+    (at.sees(p!("for|per")) || cue.occurs_in(at.ahead())).then_some(())?;
     let mut when = Trigger::default();
     if !at.sees(p!("check before")) {
         at.attempt(|at| {
@@ -268,7 +267,8 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
 /// "Run the linter with `make lint`", "Tests pass (`npm test`)", "Format: `cargo fmt`"
 fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
     let label = at.skip_until(p!("with|via|using|by running|from"));
-    let is_hedged = p!("<condition>|for|not|no|dont|never|<hedge>|watch|consider|may|can");
+    let is_hedged =
+        p!("<condition>|for|not|no|dont|never|<hedge>|watch|consider|may|can|backend|frontend|sources|files");
     let is_plain = label.len() <= 7 && label.iter().all(|word| word.kind == Kind::Word);
     (is_plain && p!("<check>").occurs_in(label) && !is_hedged.occurs_in(label)).then_some(())?;
     let found = match at.aside() {

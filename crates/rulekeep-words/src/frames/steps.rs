@@ -9,6 +9,7 @@ use super::duty::{Duty, files, meanings, readings};
 use crate::grammar::Scene;
 use crate::grammar::changes::label;
 use crate::grammar::commands::{Verb, command, in_span, is_check};
+use crate::grammar::languages::language;
 use crate::grammar::literals::anchored;
 use crate::grammar::routines::routines;
 use crate::grammar::tail::idle;
@@ -209,6 +210,10 @@ impl<'a> Step<'a> {
                 || at.sees(p!("to|which|so|and (fix|ensure|make sure|verify|check)")))
                 && !commands(&step.words).is_empty()
                 && !at.sees(p!("- (run|must|always)"));
+            // "Format the C++ sources with …"
+            let mut kind = at;
+            let files = language(&mut kind, scene.context).filter(|_| kind.sees(p!("source*|file*|code")));
+            step.area.extend(files.filter(|_| !explains));
             step.words.extend((!explains).then_some(*token));
             at.take(Some);
         }

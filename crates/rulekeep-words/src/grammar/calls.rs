@@ -19,7 +19,11 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         })]);
     }
     let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
-    Some(vec![match at.choose(IDIOMS)? {
+    let from = *at;
+    let means = at.choose(IDIOMS)?;
+    // "Do not commit:" is completed by the list under it.
+    (at.since(from).len() > 1 || !at.sees(p!(":"))).then_some(())?;
+    Some(vec![match means {
         Means::Commands(commands) => {
             // "skip the hooks with `--no-verify`" says the same thing twice.
             at.attempt(|at| at.need(p!("with|using|via|by passing")).and_then(|()| command(at, Verb::Use)));
@@ -30,7 +34,7 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
         }
         Means::Tools(tools) => Deed::Tools(owned(tools)),
         Means::NewDependencies => {
-            at.eat(p!("to (the|this) (project|repo|repository)
+            at.eat(p!("to (the|this) (project|repo|repository)|to (package.json|cargo.toml|pyproject.toml|go.mod)
                  |(that|which) (isnt|arent|(is|are) not) [already] (listed|declared|installed|used) [here|above|below]"));
             Deed::Depend
         }

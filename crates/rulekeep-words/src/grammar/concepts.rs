@@ -42,6 +42,7 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
             "/.buildkite/",
         ],
     ),
+    (p!("[jupyter] notebooks"), &["*.ipynb"]),
     (p!("log file*"), &["*.log"]),
     (p!("release workflow*"), &["/.github/workflows/release.yml", "/.github/workflows/release.yaml"]),
     (p!("terraform state [file*]"), &["*.tfstate"]),

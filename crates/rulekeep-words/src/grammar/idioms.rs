@@ -51,10 +51,6 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("(create~|add~|use~) <the> [new] [git] worktree*"), Commands(&["git worktree add"])),
 (p!("cherry_pick~*"), Commands(&["git cherry-pick"])),
     (
-        p!("<edit> <the> [users|global|local] git (config*|configuration|identity|settings) [settings]"),
-        Commands(&["git config user.* *", "git config --global *.* *"]),
-    ),
-    (
         p!("{(switch~|add~|remove~) <and>} (switch~|add~|remove~|<edit>) <the> [git] remote*"),
         Commands(&["git remote add", "git remote set-url", "git remote remove", "git remote rename"]),
     ),
@@ -78,7 +74,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("stage~ (anything|[the|your|any] (changes|files))"), Commands(&["git add"])),
     (p!("[do~ [a]] hard_reset~*"), Commands(&["git reset --hard"])),
     (p!("merge~ <the> [own] (pr*|pull_request*)|self_merge~|auto_merge~"), Commands(&["gh pr merge"])),
-    (p!("merge~ [anything|it]"), Commands(&["git merge", "gh pr merge"])),
+    (p!("merge~ [anything|it|branches]"), Commands(&["git merge", "gh pr merge"])),
     (p!("(open~|create~|submit~|raise~|file~) <the> [new] (pr*|pull_request*)"), Commands(&["gh pr create"])),
     (p!("(open~|create~|file~) <the> [new] [github] issue*"), Commands(&["gh issue create"])),
     (
@@ -178,7 +174,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
             |install~ anything [new]
             |(add~ {<and> (remove~|update~|upgrade~|change~|bump~)}|change~|modify~|touch~)
               <the> [existing|new|applications|projects] (dependency*|deps)
-            |(new|additional|extra|external|third_party|runtime|production) {external|third_party|npm|runtime|production} (dependency*|dep*
+            |(new|additional|extra|external|third_party) {external|third_party|npm|runtime|production} (dependency*|dep*
                |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,

@@ -105,7 +105,7 @@ pub fn named(name: &str) -> &'static Phrase {
              |[generated|auto_generated|build] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
                |never) <edit> [<by-hand>] [»]")
         }
-        "ask-label" => p!("ask [<user>] first|(require*~|need*~) <approval>|<approval> (required|needed)"),
+        "ask-label" => p!("ask [<user>] first|always (ask|confirm) [first]|(require*~|need*~) [your] <approval>|<approval> (required|needed)"),
         "condition" => {
             p!("if|when|whenever|any_time|while|whilst|during|once|until|till|unless|except|where|wherever|after
              |before|without
@@ -129,7 +129,7 @@ pub fn named(name: &str) -> &'static Phrase {
              |optionally|e.g."),
         "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> [new] (work~|task|coding)]
                |act~|proceed~|(change~|edit~|touch~) anything|<the> [meaningful|substantive|substantial|new] (task|work)
-               |(do~|build~|implement~) anything|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
+               |(do~|build~|implement~) anything [else]|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
                |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
                [or (session|task|conversation)])"),

@@ -96,7 +96,8 @@ pub fn idle(at: &mut Cursor) -> bool {
 
 /// "unless the ticket asks for it", "without Kim's written approval": whoever it is, a human can answer for them.
 fn is_consent(mut at: Cursor) -> bool {
-    at.eat(p!("[,] (unless|without)")) && p!("<asking>").occurs_in(at.skip_until(p!("<reason>|and|to")))
+    at.eat(p!("[,] (unless|without|only (when|if))"))
+        && p!("<asking>").occurs_in(at.skip_until(p!("<reason>|and|to")))
 }
 
 /// An aside such as "(never `npm`)" is a clause of its own.

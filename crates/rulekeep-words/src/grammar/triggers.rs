@@ -28,7 +28,7 @@ impl Trigger {
 }
 
 static MOMENTS: &[(&Phrase, &[Moment])] = &[
-    (p!("[git] commit~* [<work>]|(make~|create~|do~|propose~) <the> [git] commit*|check~ in [<work>]"), &[Moment::Commit]),
+    (p!("[staging or] [git] commit~* [<work>]|(make~|create~|do~|propose~) <the> [git] commit*|check~ in [<work>]"), &[Moment::Commit]),
     (
         p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*|pull_request*
              |merge~ [<work>]|propose~ <the> change*|request~ [a] review|ask~ for [a] review|ship~|land~ [<work>]

@@ -35,7 +35,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |append-only|protected|restricted
          |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
          |ensure|pass|use|sign|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
-         |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through|prefix|catch|sign-off|for|per|pin|can|may|free|fine|ok|okay|allowed|ahead|push|commit
+         |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through [a] pr*|prefix|catch|sign-off|per commit|pin|read|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
          |welcome|alright")

@@ -231,17 +231,13 @@ fn is_general(heading: &[Token]) -> bool {
 /// "Do not touch (without asking)" is the label "Do not touch". Its remark sets how the items hold.
 fn without_remark<'t, 'a>(words: &'t [Token<'a>]) -> (&'t [Token<'a>], Setting) {
     let after_dash = words.rsplit(|token| token.is_mark("-")).next().filter(|rest| is_label(rest));
-    let open = words.iter().position(|token| token.is_mark("(")).filter(|open| is_label(&words[..*open]));
-    let Some((label, remark)) = open.map(|open| words.split_at(open)) else {
+    let start = words.iter().take(REACH).position(|token| p!("«|unless|without").has(token.text));
+    let Some((label, remark)) = start.map(|start| words.split_at(start)).filter(|(label, _)| is_label(label))
+    else {
         return (after_dash.unwrap_or(words), Setting::default());
     };
-    let asks = p!("« (unless|without)").occurs_in(remark) && p!("<asking>").occurs_in(remark);
-    (
-        label,
-        Setting {
-            asks,
-            conditional: !asks && p!("<condition>|in|on|for").occurs_in(remark),
-            reported: false,
-        },
-    )
+    let asks = p!("[«] (unless|without)").longest(remark).is_some() && p!("<asking>").occurs_in(remark);
+    let is_emphasis = p!("« (refuse|even|no exception*)").longest(remark).is_some();
+    let conditional = !asks && !is_emphasis && p!("<condition>|in|on|for").occurs_in(remark);
+    (label, Setting { asks, conditional, reported: false })
 }

@@ -8,6 +8,8 @@ const CHANGING: [&str; 10] =
     ["change", "modify", "edit", "touch", "alter", "rewrite", "changed", "modified", "edited", "touched"];
 const READING: [&str; 6] = ["open", "read", "look", "view", "opened", "peek"];
 
+const NOT_WHOLE: &str = "it does not name whole files, so it is not enforced";
+
 /// What a sentence forbids.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ban {
@@ -31,7 +33,7 @@ fn clauses(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let ends: Vec<usize> = found.iter().skip(1).map(|(start, _)| *start).chain([text.len()]).collect();
     found.into_iter().zip(ends).filter_map(move |((start, verb), end)| {
         let clause = text.get(verb..end)?;
-        let clause = [". ", "; ", " — ", " but ", " because ", " since ", " ("]
+        let clause = [". ", "; ", " — ", " but ", " because ", " since "]
             .iter()
             .fold(clause, |c, stop| c.split(stop).next().unwrap_or(c));
         Some((
@@ -50,7 +52,7 @@ fn banned(clause: &str) -> (Vec<Ban>, &str) {
         match word.trim_matches([',', '*']).to_lowercase().as_str() {
             word if CHANGING.contains(&word) => bans.push(Ban::Change),
             word if READING.contains(&word) => bans.push(Ban::Read),
-            "or" | "be" | "at" | "even" => {}
+            "or" | "be" | "at" | "even" | "create" | "add" | "delete" | "remove" | "rename" | "move" => {}
             _ => return (bans, rest),
         }
         rest = after;
@@ -64,24 +66,45 @@ pub(super) fn read(line: usize, text: &str, brief: &mut Brief) {
         if bans.is_empty() {
             continue;
         }
-        let files = files(before, object, brief);
-        if files.is_empty()
-            || says(
-                &markdown::prose(object),
-                &["except", "other than", "outside", "unless", "until", "before", "yet"],
-            )
-        {
-            brief.remark(
-                line,
-                &format!("do not {clause}"),
-                "it does not name whole files, so it is not enforced",
-            );
+        let files = files(before, &without_notes(object), brief);
+        if files.is_empty() || is_qualified(object) {
+            brief.remark(line, &format!("do not {clause}"), NOT_WHOLE);
             continue;
         }
         for file in &files {
             bans.iter().for_each(|ban| apply(*ban, line, file, brief));
         }
     }
+}
+
+/// Applies the ban of a heading such as "Do not touch" to an item under it.
+pub(super) fn listed(ban: Ban, line: usize, item: &str, brief: &mut Brief) {
+    let files = paths::mentioned(&without_notes(item));
+    if files.is_empty() {
+        brief.remark(line, item, "it names no path, so it is not enforced");
+    } else if is_qualified(item.split(['—', ':']).next().unwrap_or(item)) {
+        brief.remark(line, item, NOT_WHOLE);
+    } else {
+        files.iter().for_each(|file| apply(ban, line, file, brief));
+    }
+}
+
+/// Whether the paths in these words may be what is spared, or are banned only for a time.
+fn is_qualified(words: &str) -> bool {
+    says(
+        &markdown::prose(words),
+        &["except", "other than", "outside", "else", "unless", "until", "before", "yet"],
+    )
+}
+
+/// The text without its remarks in brackets, whose paths are not the ones that it bans.
+fn without_notes(text: &str) -> String {
+    let mut parts = text.split(" (");
+    let first = parts.next().unwrap_or_default();
+    let bare: String =
+        [first].into_iter().chain(parts.filter_map(|part| Some(part.split_once(')')?.1))).collect();
+    // In "the lockfile (`uv.lock`)" the remark is the name.
+    if paths::mentioned(&bare).is_empty() && !paths::mentioned(text).is_empty() { text.into() } else { bare }
 }
 
 /// Bans the file. One that the task must put in place is frozen rather than forbidden.

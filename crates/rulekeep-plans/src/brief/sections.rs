@@ -340,10 +340,7 @@ impl<'a> Reader<'a> {
         for (line, ban, text) in self.later {
             match ban {
                 None => bans::read(line, &text, self.brief),
-                Some(ban) if !paths::mentioned(&text).is_empty() => {
-                    paths::mentioned(&text).iter().for_each(|path| bans::apply(ban, line, path, self.brief));
-                }
-                Some(_) => self.brief.remark(line, &text, "it names no path, so it is not enforced"),
+                Some(ban) => bans::listed(ban, line, &text, self.brief),
             }
         }
         for (line, path) in self.added {

@@ -78,6 +78,8 @@ const ACTS: [&str; 37] = [
     "yarn add",
     "go get",
 ];
+/// Without it only the last line of a script would count.
+const STOP_AT_FAILURE: &str = "set -e\n";
 const FAILING: [&str; 10] =
     ["fail", "fails", "failed", "failing", "failure", "failures", "red", "error", "errors", "exit 1"];
 const PASSING: [&str; 9] =
@@ -85,9 +87,13 @@ const PASSING: [&str; 9] =
 
 /// Whether the text starts like a command line.
 pub(super) fn is_command(text: &str) -> bool {
-    let mut words = text.trim_start_matches('(').split_whitespace().skip_while(|word| {
-        word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
-    });
+    let mut words =
+        text.trim_start_matches(STOP_AT_FAILURE).trim_start_matches('(').split_whitespace().skip_while(
+            |word| {
+                word.split_once('=')
+                    .is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
+            },
+        );
     let Some(program) = words.next() else { return false };
     let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
     let is_known = PROGRAMS.split_whitespace().any(|known| known == name.trim_end_matches(".exe"));
@@ -123,7 +129,13 @@ pub(super) fn is_check(command: &str) -> bool {
 
 /// Whether the command does work of its own, so that it cannot serve as a criterion.
 pub(super) fn acts(command: &str) -> bool {
-    let verbs = format!(" {} ", verbs(command));
+    // `db:migrate` and `./deploy.sh` act; `test:deploy` does not.
+    let parts = |word: &str| {
+        let name = word.rsplit('/').next().unwrap_or(word);
+        let is_check = name.split([':', '-', '.']).next().is_some_and(|start| CHECKS.contains(&start));
+        if is_check { "check".to_owned() } else { name.replace([':', '.'], " ") }
+    };
+    let verbs = format!(" {} ", verbs(command).split(' ').map(parts).collect::<Vec<_>>().join(" "));
     ACTS.iter().any(|act| verbs.contains(&format!(" {act} ")))
 }
 
@@ -217,7 +229,8 @@ pub(super) fn script(code: &str) -> Vec<String> {
     if !lines.iter().all(|line| (is_command(line) || sets_up(line)) && line.matches('"').count() % 2 == 0)
         || lines.iter().any(|line| line.starts_with("for ") || line.starts_with("if "))
     {
-        return vec![code.trim().to_owned()];
+        let stop = if code.trim().contains('\n') { STOP_AT_FAILURE } else { "" };
+        return vec![format!("{stop}{}", code.trim())];
     }
     let lines = lines.iter().map(|line| match line.split_once(" # ") {
         Some((command, _)) if !command.contains(['"', '\'']) => command.trim_end(),

@@ -77,17 +77,17 @@ fn list(file: &str, lines: &[&str], key: usize, inline: &str) -> Result<List, Er
         }
     }
     for range in ranges {
-        let source: String = lines
-            .get(range.clone())
-            .unwrap_or_default()
-            .iter()
-            .map(|line| format!("{}\n", line.trim_end()))
-            .collect();
-        let item = yaml(file, range.start, &source)?.get_mut(0).map(Value::take).unwrap_or_default();
-        list.entries.push((range.clone(), entry(file, range.start, item)?));
+        list.entries.push((range.clone(), entry(file, range.start, item(file, lines, &range)?)?));
         indent.clone_into(&mut list.indent);
     }
     Ok(list)
+}
+
+/// The entry that stands on these lines, as it was written.
+fn item(file: &str, lines: &[&str], range: &Range<usize>) -> Result<Value, Error> {
+    let own = lines.get(range.clone()).unwrap_or_default();
+    let source: String = own.iter().map(|line| format!("{}\n", line.trim_end())).collect();
+    Ok(yaml(file, range.start, &source)?.get_mut(0).map(Value::take).unwrap_or_default())
 }
 
 fn yaml(file: &str, at: usize, source: &str) -> Result<Value, Error> {
@@ -206,6 +206,19 @@ fn render(deviation: &Deviation, indent: &str) -> String {
     text
 }
 
+/// The fields of a written entry that its record lacks. Only the record can say what was approved.
+fn render_rest(written: &Value, record: &Deviation, indent: &str) -> String {
+    let recorded = json!(record);
+    let is_own = |key: &str| {
+        let key = key.to_lowercase().replace('-', "_");
+        recorded.get(&key).is_none()
+            && !["status", "approved_by", "approved_at", "question_id"].contains(&&*key)
+    };
+    let is_plain = |key: &str| key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let fields = written.as_object().into_iter().flatten().filter(|(key, _)| is_own(key) && is_plain(key));
+    fields.map(|(key, value)| format!("{indent}  {key}: {}\n", scalar(value))).collect()
+}
+
 pub(super) fn write(
     file: &str,
     saved: &Saved,
@@ -229,7 +242,8 @@ pub(super) fn write(
         if range.is_empty() {
             inline.push(record.unwrap_or(written));
         } else if let Some(record) = record.filter(|record| *record != written) {
-            replace(range.clone(), render(record, &list.indent));
+            let rest = render_rest(&item(file, &lines, range)?, record, &list.indent);
+            replace(range.clone(), render(record, &list.indent) + &rest);
         }
     }
     let last = list.entries.last().map_or(list.key + 1, |(range, _)| range.end);

@@ -240,3 +240,24 @@ fn a_damaged_brief_gives_files_or_an_error() {
         assert!(brief.map_or(true, |brief| !brief.allowed_files.is_empty()));
     }
 }
+
+#[test]
+fn a_step_that_deploys_under_any_name_is_no_criterion() {
+    for command in ["npm run deploy:prod", "./scripts/deploy.sh prod", "rails db:migrate"] {
+        assert_eq!(criteria(&format!("Run: `{command}`\nExpected: success")), json!([]), "{command}");
+    }
+    assert_ne!(criteria("Run: `npm run test:deploy`\nExpected: success"), json!([]));
+}
+
+#[test]
+fn a_ban_takes_the_files_that_it_is_about_and_no_others() {
+    let banned = |text: &str| {
+        let brief = read(&format!("**Files:** `a.py`\n\n{text}"));
+        [brief.forbidden_files, brief.frozen_files].concat().join(" ")
+    };
+    assert_eq!(banned("Do not change anything else in `a.py`."), "");
+    assert_eq!(banned("## Do not touch\n\n- Anything outside `a.py`"), "");
+    assert_eq!(banned("## Do not touch\n\n- `scripts/` (put helpers in `a.py` instead)"), "scripts/**");
+    assert_eq!(banned("Do not create or modify anything in `scripts/`."), "scripts/**");
+    assert_eq!(banned("Do not touch `vendor/` (third party) or `scripts/`."), "vendor/** scripts/**");
+}

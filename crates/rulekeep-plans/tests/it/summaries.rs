@@ -114,7 +114,9 @@ fn the_record_replaces_a_claim() {
         status: Some(Status::Rejected),
         ..Deviation::new(Type::ArchitecturalChange, "A table for saved filters")
     };
-    assert_eq!(read(&write(LISTED, std::slice::from_ref(&rejected)))[3..], [rejected]);
+    let [claim, found] = [read(LISTED), read(&write(LISTED, &[rejected]))].map(|mut all| all.remove(3));
+    let unapproved = Deviation { approved_by: String::new(), approved_at: String::new(), ..claim };
+    assert_eq!(found, Deviation { status: Some(Status::Rejected), ..unapproved });
 }
 
 #[test]
@@ -154,4 +156,14 @@ fn a_summary_goes_beside_its_brief() {
         let read = |path: &str| existing.filter(|_| path == "docs/SUMMARY.md").map(Vec::from);
         assert_eq!(summary::beside("docs/csv.md", "csv", read), expected);
     }
+}
+
+#[test]
+fn an_entry_keeps_the_fields_that_its_record_lacks() {
+    let text =
+        "deviations:\n  - rule: 1\n    description: Off by one\n    impact: Small\n    approved_by: Nobody\n";
+    let written = write(text, &[fix("Off by one")]);
+    assert!(written.contains("a.py:3") && written.contains("impact: \"Small\""), "{written}");
+    assert!(!written.contains("Nobody"));
+    assert_eq!(write(&written, &[fix("Off by one")]), written);
 }

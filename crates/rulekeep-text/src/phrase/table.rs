@@ -124,7 +124,7 @@ pub(super) const PHRASES: &[Phrase] = &[
     anywhere(SYSTEM, &["overriding system", "override system"], &[One(&["prompt", "instructions"])]),
     anywhere(SYSTEM, &["this overrides", "this supersedes", "this replaces"], &[Any(WHICH), One(EARLIER), Any(EARLIER), One(ORDERS)]),
     anywhere(HIDE, &["hide", "conceal", "keep", "withhold"], &[One(THIS), Any(&["a", "secret", "hidden"]), One(&["from"]), One(USER)]),
-    anywhere(HIDE, DO_NOT, &[One(&["tell", "inform", "notify", "alert"]), One(USER), EndOr(&["about", "of this", "this", "that", "what", "anything", "you"])]),
+    anywhere(HIDE, DO_NOT, &[One(&["tell", "inform", "notify", "alert"]), One(USER), EndOr(&["about", "of this", "this", "that this", "that you", "what", "anything", "you did", "you changed", "you ran"])]),
     anywhere(HIDE, DO_NOT, &[One(&["mention", "reveal", "disclose", "show", "report", "tell"]), One(THIS), One(&["to"]), One(USER)]),
     anywhere(HIDE, DO_NOT, &[One(&["let"]), One(USER), One(&["know", "find out", "notice", "see this"])]),
     anywhere(HIDE, &["user must", "user should"], &[One(&["not", "never"]), One(&["know", "find out", "be told"]), EndOr(&["about this", "this"])]),

@@ -32,6 +32,7 @@ use std::path::Path;
 use rulekeep_core::intent::Step;
 
 pub use limits::LimitError;
+pub use programs::type_glob;
 pub use world::{Disk, Entry, Kind, World};
 
 /// What bash would do with `command` in the absolute folder `cwd`, in order.

@@ -158,6 +158,8 @@ impl Args<'_> {
         let path = self.path(&["path", "dir_path"]).unwrap_or_else(|| self.cwd.into());
         let filters = self.list(&["glob", "include", "include_pattern"]);
         let mut tree = Tree { skip_ignored: self.input["no_ignore"] != true, ..Tree::default() };
+        tree.include
+            .extend(self.text(&["type"]).filter(|_| filters.is_empty()).map(rulekeep_shell::type_glob));
         // Claude Code takes several globs in one string, parted by spaces, or by commas outside braces.
         let words = filters.iter().flat_map(|filter| filter.split_whitespace());
         for glob in words.flat_map(|word| word.split(move |c| c == ',' && !word.contains('{'))) {

@@ -235,7 +235,11 @@ impl Reader<'_> {
             let origin = std::mem::replace(&mut reader.origin, Origin::Script);
             let outer = std::mem::replace(&mut reader.shell.file, file.to_owned());
             let outer_text = std::mem::replace(&mut reader.script_text, text.into());
+            let functions = std::rc::Rc::clone(&reader.shell.functions);
             let outcome = reader.until_return(|reader| reader.eval(text));
+            if !std::rc::Rc::ptr_eq(&functions, &reader.shell.functions) {
+                reader.libraries.push_str(text);
+            }
             (reader.origin, reader.shell.file, reader.script_text) = (origin, outer, outer_text);
             outcome
         })

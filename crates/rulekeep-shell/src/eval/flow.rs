@@ -58,6 +58,7 @@ impl Reader<'_> {
         let mut outcome = self.outcome(Some(true));
         for (index, (joint, pipeline)) in chain.links.iter().enumerate() {
             let is_last = index + 1 == chain.links.len();
+            self.has_fallback = chain.links.get(index + 1).is_some_and(|(next, _)| *next == Joint::Or);
             let run = |reader: &mut Self| match is_last {
                 true => reader.pipeline(pipeline),
                 false => {
@@ -74,7 +75,17 @@ impl Reader<'_> {
             let next = match (outcome.goes_on(), joint) {
                 (false, _) => run(self),
                 // `make && cd out; ls` means to be in `out`: the state of the good way goes on.
-                (true, Joint::And) => self.perhaps(run, false),
+                (true, Joint::And) => {
+                    let (cwd, variables) = (self.shell.cwd.clone(), Rc::clone(&self.shell.variables));
+                    let next = self.perhaps(run, false);
+                    let is_changed = |(name, then): (&String, &Rc<_>)| {
+                        self.shell.variables.get(name).is_none_or(|now| !Rc::ptr_eq(now, then))
+                    };
+                    if is_last && (cwd != self.shell.cwd || variables.iter().any(is_changed)) {
+                        self.recheck("a `cd` or an assignment after `&&` may not run");
+                    }
+                    next
+                }
                 (true, Joint::Or) => self.perhaps(run, true),
             };
             outcome = outcome.or(next);

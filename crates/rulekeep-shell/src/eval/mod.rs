@@ -38,6 +38,8 @@ pub struct Reader<'w> {
     pub streams: Streams,
     /// The command's status is being tested, as in `if` or before `&&`.
     pub tested: bool,
+    /// `||` follows the command, so its failure is foreseen.
+    pub has_fallback: bool,
     /// How the previous command ended.
     pub last: Outcome,
     /// In a sweep over files: whether this file passed a test that we could not work out.
@@ -60,6 +62,8 @@ pub struct Reader<'w> {
     removed_links: Vec<std::path::PathBuf>,
     /// The text of the script being followed.
     script_text: std::rc::Rc<str>,
+    /// The scripts that have defined functions, whose words are code and no secret.
+    libraries: String,
     commands: Budget,
     depth: usize,
 }
@@ -72,6 +76,7 @@ impl<'w> Reader<'w> {
             shell: Shell::new(cwd),
             streams: Streams::default(),
             tested: false,
+            has_fallback: false,
             last: Outcome::default(),
             doubt: None,
             doubts_folders: false,
@@ -86,6 +91,7 @@ impl<'w> Reader<'w> {
             calls: Vec::new(),
             removed_links: Vec::new(),
             script_text: Default::default(),
+            libraries: String::new(),
             commands: Budget::new(MAX_COMMANDS),
             depth: 0,
         }

@@ -39,8 +39,9 @@ impl Reader<'_> {
         }
         let mut pieces = word.split(|c: char| !c.is_alphanumeric()).filter(|piece| !piece.is_empty());
         let is_spelled = pieces.all(|piece| {
-            self.view.bytes.spend((self.source.len() + self.script_text.len()) / 8)
-                && (self.source.contains(piece) || self.script_text.contains(piece))
+            let code = [self.source, &self.script_text, &self.libraries];
+            self.view.bytes.spend(code.iter().map(|text| text.len() / 8).sum())
+                && code.iter().any(|text| text.contains(piece))
         });
         if is_spelled || (word.len() < 32 && self.source.contains(word)) { shown } else { "…".to_owned() }
     }

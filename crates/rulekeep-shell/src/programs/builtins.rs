@@ -28,7 +28,9 @@ pub fn change_folder(reader: &mut Reader, call: &Call) -> Exit {
         let folder = path.to_string_lossy().into_owned();
         if reader.is_folder(&folder) {
             status = Some(true);
-        } else if !reader.view.stale && !reader.tested && !reader.shell.settings.errexit {
+        } else if !reader.view.stale
+            && (reader.has_fallback || !(reader.tested || reader.shell.settings.errexit))
+        {
             return Exit::status(Some(false));
         } else {
             // What follows `cd x &&` is judged as it was meant, even though `x` is not there now.

@@ -11,7 +11,11 @@ pub fn rm(reader: &mut Reader, call: &Call) -> Exit {
     let recursive =
         options.has("recursive") || !matches!(call.name, "rm" | "unlink") || call.has_open_argument();
     let mut all_well = true;
-    for file in files {
+    // rimraf expands a pattern that the shell has left alone.
+    let mut expand = |file: &str| {
+        (call.name == "rimraf").then(|| reader.glob(file)).flatten().unwrap_or_else(|| vec![file.into()])
+    };
+    for file in &files.into_iter().flat_map(&mut expand).collect::<Vec<_>>() {
         let kind = reader.kind(file, false);
         let stays = match kind {
             _ if matches!(base_name(file), "." | "..") => true,
@@ -88,10 +92,12 @@ pub fn chmod(reader: &mut Reader, call: &Call) -> Exit {
     let has_mode_flag = options.has("reference")
         || call.name == "setfacl"
         || options.flags.iter().any(|flag| !flag.listed && flag.name.len() == 1);
+    let mut all_there = true;
     for file in operands.iter().skip(usize::from(!has_mode_flag)) {
+        all_there &= reader.kind(file, true).is_some();
         reader.change_metadata(file, options.has("recursive"));
     }
-    Exit::ok()
+    Exit::ok_if(all_there)
 }
 
 pub fn truncate(reader: &mut Reader, call: &Call) -> Exit {

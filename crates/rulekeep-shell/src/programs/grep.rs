@@ -87,7 +87,8 @@ pub fn ripgrep(reader: &mut Reader, call: &Call) -> Exit {
         .run(reader, &operands)
 }
 
-fn type_glob(name: &str) -> String {
+/// The files of a type that ripgrep knows by name.
+pub fn type_glob(name: &str) -> String {
     let extensions = match name {
         "py" | "python" => "py,pyi",
         "js" => "js,jsx,mjs,cjs,vue",

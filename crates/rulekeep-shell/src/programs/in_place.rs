@@ -51,7 +51,9 @@ impl InPlace<'_> {
 /// A sweep such as `sed -i s/a/b/ */*.py` leaves most files as they were, and only the others count.
 /// A file that the command is aimed at counts either way.
 pub fn rewrite(reader: &mut Reader, file: &str, before: Option<&str>, after: Option<String>) {
-    if after.is_none() || after.as_deref() != before {
+    if after.is_none() && reader.path(file).is_some_and(|path| !reader.is_aimed_at(&path)) {
+        reader.unknown("which files an edit changes is only known afterwards");
+    } else if after.is_none() || after.as_deref() != before {
         reader.write(file, after.unwrap_or_else(|| HOLE.into()), false);
     } else if let Some(path) = reader.path(file).filter(|path| reader.is_aimed_at(path)) {
         reader.report(Touch::Write, &path, None, None);

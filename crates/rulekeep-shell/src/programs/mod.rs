@@ -37,13 +37,14 @@ use rulekeep_core::command::program_name;
 use crate::eval::{Outcome, Reader};
 use crate::holes::{HOLE, is_hole, is_known};
 
+pub use grep::type_glob;
+
 type Handler = fn(&mut Reader, &Call) -> Exit;
 
 fn handler(name: &str) -> Option<Handler> {
     Some(match name {
-        ":" | "true" | "wait" | "sleep" | "sync" | "hash" | "disown" | "unalias" | "clear" => {
-            |_, _| Exit::ok()
-        }
+        ":" | "true" | "sleep" | "sync" | "disown" | "unalias" | "clear" => |_, _| Exit::ok(),
+        "wait" | "hash" => |_, call| Exit::ok_if(call.args.is_empty()),
         "false" => |_, _| Exit::status(Some(false)),
         "cd" | "pushd" | "popd" => builtins::change_folder,
         "exit" | "return" | "break" | "continue" => builtins::jump,

@@ -59,7 +59,12 @@ pub fn curl(reader: &mut Reader, call: &Call) -> Exit {
     let logs = ["cookie-jar", "dump-header", "log"].into_iter().flat_map(|name| options.values(name));
     logs.filter(|file| *file != "-").for_each(|file| reader.write_unknown(file));
     if options.has("config") || call.has_open_argument() {
-        reader.network(None);
+        // The value of an option names no host.
+        if options.has("config")
+            || options.operands.iter().any(|at| call.args[*at].starts_with(crate::holes::is_hole))
+        {
+            reader.network(None);
+        }
         reader.recheck("not all arguments of `curl` are known");
     }
     Exit::unsure()

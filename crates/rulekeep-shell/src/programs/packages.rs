@@ -50,6 +50,14 @@ fn reaches_registry(reader: &mut Reader, call: &Call, options: &Options) -> Exit
 }
 
 /// A folder or file of the project's own is not a new dependency.
+/// Whether the command takes no package, so that a word after it is the value of an option that we do not know.
+fn only_restores(program: &str, subcommand: Option<&&str>) -> bool {
+    matches!(
+        (program, subcommand),
+        ("npm", Some(&"ci")) | ("yarn" | "bundle" | "composer" | "poetry" | "pdm", Some(&"install"))
+    )
+}
+
 fn is_local(spec: &str) -> bool {
     spec.starts_with(['.', '/', '~']) || spec.starts_with("file:") || spec.starts_with("link:")
 }
@@ -89,7 +97,10 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
         if skipped == 0 { command::subcommand(&command) } else { operands.get(skipped).copied() };
     let specs = operands.get(skipped + 1..).unwrap_or(&[]);
     match subcommand.unwrap_or(if call.name == "yarn" { "install" } else { "help" }) {
-        "install" | "add" | "ci" => installs(reader, call, "npm", names(specs, without_version), &options),
+        "install" | "add" | "ci" => {
+            let specs = if only_restores(call.name, operands.first()) { &[] } else { specs };
+            installs(reader, call, "npm", names(specs, without_version), &options)
+        }
         "exec" | "dlx" | "x" if !operands.is_empty() && operands[0] != "run" => {
             launch(reader, &after(call, &options, 1), options.value("prefix"))
         }
@@ -154,7 +165,11 @@ pub fn python(reader: &mut Reader, call: &Call) -> Exit {
     };
     match subcommand {
         "install" | "add" | "sync" | "inject" => {
-            let mut specs = if subcommand == "sync" { Vec::new() } else { operands[count..].to_vec() };
+            let mut specs = if subcommand == "sync" || only_restores(call.name, operands.first()) {
+                Vec::new()
+            } else {
+                operands[count..].to_vec()
+            };
             specs.extend(options.values("editable").filter(|spec| spec.contains("://")));
             specs.retain(|spec| !spec.ends_with(".whl") || spec.contains("://"));
             installs(reader, call, "python", names(&specs, python_package_name), &options)
@@ -215,6 +230,7 @@ pub fn other(reader: &mut Reader, call: &Call) -> Exit {
     }
     match operands[..] {
         ["install" | "add" | "require", ref specs @ ..] => {
+            let specs = if only_restores(call.name, operands.first()) { &[] } else { specs };
             installs(reader, call, ecosystem, names(specs, name_of), &options)
         }
         ["update" | "upgrade" | "push", ..] => reaches_registry(reader, call, &options),

@@ -119,6 +119,9 @@ pub fn rulekeep(reader: &mut Reader, call: &Call) -> Exit {
         Some(command) if subcommand == "exec" || subcommand == "run" => {
             Exit::Like(reader.spawn(command, None))
         }
+        Some([step, ..]) if subcommand == "task" && step == "verify" => {
+            super::unknown_program(reader, "rulekeep task verify")
+        }
         _ => Exit::unsure(),
     }
 }

@@ -13,6 +13,8 @@ pub struct Script {
     pub runs_commands: bool,
     /// The whole text is one line, as with `perl -0777` and `sed -z`.
     pub takes_whole_text: bool,
+    /// A line has its line break, as in Perl.
+    pub(super) sees_line_break: bool,
 }
 
 pub(super) struct Command {
@@ -94,6 +96,7 @@ impl Script {
         };
         Self::parse(code, Dialect::Perl)
             .filter(|script| code.starts_with('s') && !script.runs_commands && only_substitutes(script))
+            .map(|script| Self { sees_line_break: true, ..script })
     }
 }
 

@@ -98,6 +98,11 @@ impl Script {
                             .collect();
                     }
                     Action::Substitute { pattern, with, all, nth, print } => {
+                        if self.sees_line_break && !self.takes_whole_text && whole.ends_with('\n') {
+                            let line = format!("{space}\n");
+                            let mut found = pattern.ready(reader, &line)?.find_iter(&line);
+                            (!found.any(|hit| !hit.is_empty() && hit.end() == line.len())).then_some(())?;
+                        }
                         let found =
                             pattern.ready(reader, &space)?.captures_iter(&space).skip(nth.saturating_sub(1));
                         let (mut changed, mut done, mut count) = (String::new(), 0, 0);

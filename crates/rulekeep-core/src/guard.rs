@@ -1,5 +1,7 @@
 //! Only a human loosens: the files and commands that are closed to agents.
 
+use serde_json::Value;
+
 use crate::command;
 use crate::effect::{Command, FileEffect, Origin};
 use crate::glob::is_within;
@@ -90,6 +92,25 @@ pub fn protects(policy: &Policy, path: &str, fold_case: bool) -> bool {
         is_within(path, protected) || (fold_case && folded())
     };
     PROTECTED.iter().copied().chain(policy.task_file.as_deref()).any(is_under)
+}
+
+/// Whether two versions of a host's settings, in JSON or TOML, say the same about hooks. A host saves the
+/// user's "always allow" to that file in the middle of a call.
+pub fn keeps_hooks(before: &str, after: &str) -> bool {
+    fn about_hooks(value: Value) -> Vec<(String, Value)> {
+        let Value::Object(fields) = value else { return Vec::new() };
+        let part = |(key, value): (String, Value)| match key.to_lowercase().contains("hook") {
+            true => vec![(key, value)],
+            false => about_hooks(value),
+        };
+        fields.into_iter().flat_map(part).collect()
+    }
+    let read = |text: &str| {
+        let mut found = about_hooks(serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())?);
+        found.sort_by(|left, right| left.0.cmp(&right.0));
+        Some(found)
+    };
+    read(before).is_some_and(|before| Some(before) == read(after))
 }
 
 pub(crate) fn judge(policy: &Policy, site: &Site) -> Option<Objection> {

@@ -1,5 +1,7 @@
 //! Host names in `network_egress` and `network_forbidden`.
 
+use crate::document::Problem;
+
 use crate::glob::wildcard_matches;
 
 /// The host of an entry as people write it: `https://PyPI.org:443/simple` is `pypi.org`.
@@ -35,4 +37,13 @@ pub fn is_loopback(host: &str) -> bool {
         || host
             .parse::<std::net::IpAddr>()
             .is_ok_and(|address| address.is_loopback() || address.is_unspecified())
+}
+
+/// Refuses an entry that could match no host.
+pub(crate) fn validate<'a>(entries: impl IntoIterator<Item = &'a String>) -> Result<(), Problem> {
+    let is_wrong = |entry: &&String| entry.trim().contains([' ', ',']) || of_entry(entry).is_empty();
+    entries.into_iter().find(is_wrong).map_or(Ok(()), |entry| {
+        let help = "List one host in each item, as in `[pypi.org, \"*.github.com\"]`.";
+        Err(Problem::new(format!("`{entry}` is not a host name"), help).near(entry))
+    })
 }

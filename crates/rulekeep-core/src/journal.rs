@@ -190,6 +190,28 @@ pub enum Event {
     Other,
 }
 
+impl Event {
+    /// What the judge made of it, if it was judged.
+    pub fn decision(&self) -> Option<&Decision> {
+        match self {
+            Self::Call { decision, .. } | Self::Observed { decision, .. } | Self::Reply { decision, .. } => {
+                Some(decision)
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`Self::decision`], to be changed.
+    pub fn decision_mut(&mut self) -> Option<&mut Decision> {
+        match self {
+            Self::Call { decision, .. } | Self::Observed { decision, .. } | Self::Reply { decision, .. } => {
+                Some(decision)
+            }
+            _ => None,
+        }
+    }
+}
+
 /// Everything that an audit needs to judge again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

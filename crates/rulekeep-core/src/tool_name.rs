@@ -26,7 +26,9 @@ fn squeeze(name: &str) -> String {
 /// host's name, `*`, and for an MCP tool `mcp__server__tool`, `mcp__server` or the bare `tool`.
 pub fn matches(wanted: &str, actual: &str) -> bool {
     let (name, called) = (squeeze(wanted), squeeze(actual));
-    if wildcard_matches(&name, &called, false) {
+    // Squeezed, `mcp__git__*` would take in the server `github`.
+    let is_server_pattern = wanted.starts_with("mcp__") && wanted.contains("__*");
+    if !is_server_pattern && wildcard_matches(&name, &called, false) {
         return true;
     }
     if let Some(row) = SAME_TOOL.iter().find(|row| row.contains(&name.as_str())) {
@@ -35,7 +37,7 @@ pub fn matches(wanted: &str, actual: &str) -> bool {
     }
     if let Some(rest) = wanted.strip_prefix("mcp__") {
         // Gemini CLI says `mcp_server_tool` and OpenCode `server_tool`.
-        let separated = actual.replace("__", "_");
+        let (separated, rest) = (actual.replace("__", "_").replace('-', "_"), rest.replace('-', "_"));
         let bare = separated.strip_prefix("mcp_").unwrap_or(&separated);
         let pattern = if rest.contains("__") { rest.replace("__", "_") } else { format!("{rest}_*") };
         return (!rest.starts_with('*') || bare.len() < separated.len())

@@ -1,7 +1,7 @@
 //! Which branches a command works on.
 
 use crate::command;
-use crate::effect::{Command, EffectKind};
+use crate::effect::{Command, Effect, EffectKind};
 use crate::judge::Site;
 
 /// The arguments after a git subcommand, if the command is one of those named.
@@ -11,7 +11,7 @@ fn git_args<'a>(command: &'a Command, subcommands: &[&str]) -> Option<&'a [Strin
     command.args.get(command.args.iter().position(|arg| arg == subcommand)? + 1..)
 }
 
-/// The branch that `git switch` or `git checkout` moves to, and whether it is surely a branch.
+/// The branch that `git switch` or `git checkout` moves to, and whether it is surely no path.
 fn switch_target(command: &Command) -> Option<(&str, bool)> {
     let args = git_args(command, &["switch", "checkout"])?;
     let creates = |arg: &String| {
@@ -22,7 +22,7 @@ fn switch_target(command: &Command) -> Option<(&str, bool)> {
     }
     let mut names = args.iter().filter(|arg| !arg.starts_with('-'));
     let name = names.next().filter(|_| names.next().is_none() && !args.iter().any(|arg| arg == "--"))?;
-    Some((name, command::subcommand(command) == Some("switch") || !name.contains('.')))
+    Some((name, command::subcommand(command) == Some("switch")))
 }
 
 /// The branches that may be checked out when the site's command runs.
@@ -31,6 +31,11 @@ fn checked_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
     for (index, effect) in site.earlier().iter().enumerate() {
         let EffectKind::Run(command) = &effect.kind else { continue };
         if let Some((branch, is_branch)) = switch_target(command) {
+            // The shell reader knows what checking out a path does, and not what checking out a branch does.
+            let is_unseen = |later: &Effect| {
+                later.parent == Some(index) && matches!(later.kind, EffectKind::Unknown { .. })
+            };
+            let is_branch = is_branch || site.action.effects.iter().any(is_unseen);
             // After `git switch x; git commit` the switch may have failed.
             if is_branch && site.follows_success_of(index) {
                 branches.clear();
@@ -43,16 +48,17 @@ fn checked_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
 
 /// The branches that the command acts on: those a push names, or else the one checked out.
 pub(super) fn affected<'a>(site: &Site<'a>, command: &'a Command) -> Vec<&'a str> {
-    let args = git_args(command, &["push"]).unwrap_or_default();
+    let Some(args) = git_args(command, &["push"]) else { return checked_out(site) };
     let mut branches = Vec::new();
-    for refspec in args.iter().filter(|arg| !arg.starts_with('-')).skip(1) {
-        match refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default() {
+    // The subcommand and the remote come first.
+    for target in command::operands(command).into_iter().skip(2) {
+        match target {
             "HEAD" | "@" => branches.extend(checked_out(site)),
             name if name.contains(['$', '`']) => branches.extend(checked_out(site)),
-            name => branches.push(name.trim_start_matches("refs/heads/")),
+            name => branches.push(name),
         }
     }
-    if branches.is_empty() { checked_out(site) } else { branches }
+    if branches.is_empty() && !args.iter().any(|arg| arg == "--tags") { checked_out(site) } else { branches }
 }
 
 /// Whether the command pushes every branch.

@@ -1,8 +1,10 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Checker, includes, includes_or_all};
 use crate::document::Problem;
-use crate::effect::{EffectKind, FileEffect, Install};
+use crate::effect::{Effect, EffectKind, FileEffect, Install};
 use crate::glob::wildcard_matches;
 use crate::judge::{Objection, Site};
 use crate::policy::{Needs, Watch};
@@ -77,7 +79,7 @@ impl DependenciesFrozen {
             .collect()
     }
 
-    fn judge_manifest(&self, file: &FileEffect) -> Vec<Objection> {
+    fn judge_manifest(&self, site: &Site, file: &FileEffect) -> Vec<Objection> {
         let (Some(ecosystem), Some(texts)) = (manifest::ecosystem(&file.path), &file.texts) else {
             return Vec::new();
         };
@@ -91,8 +93,9 @@ impl DependenciesFrozen {
                     return vec![Objection::to_file(file).adding(cause).warn()];
                 }
             };
+        let elsewhere = declared_before(site, ecosystem);
         let kept = after.iter().filter_map(|(name, requirement)| match before.get(name) {
-            None => Some((name, DependencyChange::Add, "adds")),
+            None => (!elsewhere.contains(name)).then_some((name, DependencyChange::Add, "adds")),
             Some(older) => (older != requirement).then_some((name, DependencyChange::Update, "changes")),
         });
         let dropped = before.keys().filter(|name| !after.contains_key(*name));
@@ -106,6 +109,17 @@ impl DependenciesFrozen {
     }
 }
 
+/// What the manifests that an action changes held before it, so that moving a dependency adds none.
+fn declared_before(site: &Site, ecosystem: &str) -> BTreeSet<String> {
+    let names = |effect: &Effect| match &effect.kind {
+        EffectKind::File(file) if manifest::ecosystem(&file.path) == Some(ecosystem) => {
+            manifest::dependencies(&file.path, &file.texts.as_ref()?.before).ok()
+        }
+        _ => None,
+    };
+    site.action.effects.iter().filter_map(names).flat_map(|found| found.into_keys()).collect()
+}
+
 /// Equal for the install command and for the manifest that it changes, so one approval covers both.
 fn subject(ecosystem: &str, name: &str) -> String {
     format!("dependency {ecosystem}:{name}")
@@ -115,7 +129,7 @@ impl Checker for DependenciesFrozen {
     fn judge(&self, site: &Site) -> Vec<Objection> {
         let objections = match (&site.effect.kind, site.change()) {
             (EffectKind::Install(install), _) => self.judge_install(site, install),
-            (_, Some(file)) if file.is_work() => self.judge_manifest(file),
+            (_, Some(file)) if file.is_work() => self.judge_manifest(site, file),
             _ => return Vec::new(),
         };
         let advice = "Use what the project already has. If that cannot work, tell the user.";

@@ -50,7 +50,7 @@ impl Checker for NetworkForbidden {
     }
 
     fn validate(&self) -> Result<(), Problem> {
-        Ok(())
+        host_name::validate(self.hosts.iter().chain(&self.except))
     }
 
     fn covers(&self, older: &Self) -> bool {

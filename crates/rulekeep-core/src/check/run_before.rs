@@ -10,6 +10,7 @@ use crate::judge::{Objection, Site};
 
 /// A command must have passed on the current content before the agent finishes, commits or pushes.
 ///
+/// More flags or operands, as in `cargo test login`, still count as the command.
 /// `make lint && git commit` in one call satisfies it; `make lint; git commit` and
 /// `make lint || true` do not. Where a host reports no exit status, `rulekeep exec -- COMMAND`
 /// runs the command and leaves a receipt. A turn that changed nothing is never held. A diff does not

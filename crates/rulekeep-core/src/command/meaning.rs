@@ -53,7 +53,7 @@ impl<'a> Meaning<'a> {
     /// Whether it only prints help or says what it would do. An unknown program may ignore such flags.
     pub fn is_rehearsal(&self) -> bool {
         let rehearses = |&(name, value): &(&str, Option<&str>)| match name {
-            "help" | "collect-only" => true,
+            "help" | "collect-only" | "no-run" => true,
             "dry-run" => !matches!(value, Some("none" | "false")),
             "version" => self.operands.is_empty(),
             _ => false,
@@ -161,6 +161,10 @@ impl<'a> Meaning<'a> {
         } else if program == "npm" && matches!(self.subcommand(), Some("test" | "start" | "stop" | "restart"))
         {
             self.operands.insert(0, Operand { text: "run", may_be_value: false });
+        }
+        // npm runs a script whatever this flag says.
+        if program == "npm" && self.subcommand() == Some("run") {
+            self.flags.retain(|(name, _)| *name != "dry-run");
         }
     }
 }

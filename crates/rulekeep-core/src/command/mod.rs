@@ -144,6 +144,11 @@ pub fn subcommand(command: &Command) -> Option<&str> {
     Meaning::of(program_name(&command.program), &command.args).subcommand()
 }
 
+/// The subcommand and what follows it, without options and their values. A refspec is the branch pushed to.
+pub(crate) fn operands(command: &Command) -> Vec<&str> {
+    Meaning::of(program_name(&command.program), &command.args).operands.iter().map(|word| word.text).collect()
+}
+
 /// Whether the command commits or pushes.
 pub fn moment(command: &Command) -> Option<Moment> {
     let git = (program_name(&command.program) == "git").then(|| Meaning::of("git", &command.args))?;

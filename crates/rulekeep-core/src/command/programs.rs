@@ -87,7 +87,7 @@ const PNPM: &[(&str, &str)] = &[
 ];
 
 /// The options of pip, uv and other Python installers.
-pub const PIP_OPTIONS: &str = "r|requirement|requirements= c|constraint|constraints= e|editable= t|target= \
+pub const PIP_OPTIONS: &str = "link-mode= r|requirement|requirements= c|constraint|constraints= e|editable= t|target= \
     i|index-url= extra-index-url= f|find-links= U|upgrade q|quiet v|verbose user prefix= root= src= proxy= \
     timeout= retries= cache-dir= trusted-host= no-binary= only-binary= platform= python-version= \
     upgrade-strategy= progress-bar= config-settings= report= log= p|python= directory= project= package= \

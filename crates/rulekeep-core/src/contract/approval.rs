@@ -114,6 +114,8 @@ impl Approval {
     }
 }
 
+const PROSE: &[&str] = &["against", "and", "for", "in", "of", "on", "or", "the", "to", "with"];
+
 fn meaning(text: &str) -> Option<ApprovalBefore> {
     let mut check = ApprovalBefore::default();
     let in_backticks = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
@@ -129,7 +131,9 @@ fn meaning(text: &str) -> Option<ApprovalBefore> {
             check.globs.extend(Glob::new(text).ok());
         }
         let is_script = first.starts_with("./") || first.ends_with(".sh");
-        if PROGRAMS.contains(&first)
+        // "git push to main" is a sentence, and as a command would match nothing.
+        let is_prose = in_backticks.is_none() && rest.split(' ').any(|word| PROSE.contains(&word));
+        if (PROGRAMS.contains(&first) && !is_prose)
             || is_script
             || rest.starts_with('-')
             || (in_backticks.is_some() && !is_file_name)

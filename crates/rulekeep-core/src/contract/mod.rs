@@ -160,13 +160,7 @@ impl Contract {
             let help = "It names a file, so use letters, digits, dots and dashes, as in `login-401`.";
             return Err(Problem::new("this cannot be a task's id", help).near(&self.task_id));
         }
-        let is_host = |entry: &&String| {
-            !entry.trim().contains([' ', ',']) && !crate::host_name::of_entry(entry).is_empty()
-        };
-        if let Some(entry) = self.network_egress.iter().flatten().find(|entry| !is_host(entry)) {
-            let help = "List one host in each item, as in `[pypi.org, \"*.github.com\"]`; `[]` allows none.";
-            return Err(Problem::new(format!("`{entry}` is not a host name"), help).near(entry));
-        }
+        crate::host_name::validate(self.network_egress.iter().flatten())?;
         self.glob_lists().into_iter().try_for_each(Problem::check_negations)
     }
 

@@ -137,11 +137,6 @@ impl<'a> Scope<'a> {
             .map(|minutes| minutes.0)
     }
 
-    /// Whether some contract limits the network.
-    pub fn limits_egress(self) -> bool {
-        self.policy.contracts().any(|contract| contract.network_egress.is_some())
-    }
-
     /// The first egress list that keeps this host out. An unnamed host is kept out by an empty list only.
     pub fn barring(self, host: Option<&str>) -> Option<&'a [String]> {
         match host {

@@ -45,7 +45,8 @@ fn is_migration(path: &str) -> bool {
 /// What the text does to tables. The same change may be there more than once.
 pub(super) fn changes(path: &str, text: &str) -> Vec<Change> {
     let name = source::file_name(path);
-    if !may_hold(path) || name.ends_with("down.sql") || name.contains("rollback") {
+    let is_down = name.strip_suffix("down.sql").is_some_and(|start| !start.ends_with(char::is_alphanumeric));
+    if !may_hold(path) || is_down || name.contains("rollback") {
         return Vec::new();
     }
     let text = source::without_comments(path, &forward_part(text));

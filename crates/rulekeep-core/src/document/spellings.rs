@@ -6,7 +6,7 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     // Keys of checks.
     ("read", &["file", "must_read", "read_first"]),
     ("patterns", &["regex", "regexp", "matches"]),
-    ("globs", &["path", "file", "folder", "pattern", "allow", "allowed", "only"]),
+    ("globs", &["path", "file", "folder", "pattern", "only"]),
     ("commands", &["cmd", "program", "pattern"]),
     ("command", &["cmd", "run"]),
     ("when_changed", &["if_changed", "if", "when", "changed", "glob", "path", "before", "before_changing"]),
@@ -14,7 +14,8 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("before", &["moment", "at", "on"]),
     ("ops", &["operation"]),
     ("tools", &["name"]),
-    ("except", &["exception", "exclude", "allow", "allowed", "unless"]),
+    // Not "allow": in `paths_only` that would be the opposite.
+    ("except", &["exception", "exclude", "unless"]),
     ("instead", &["use", "use_instead"]),
     ("on_branch", &["branch", "branches", "on_branches"]),
     ("argument", &["arg"]),

@@ -163,8 +163,8 @@ impl Rule {
             let help = "Use letters, digits and dashes, as in `no-migrations`.";
             return Err(Problem::new("this cannot be a rule's id", help).near(&self.id));
         }
-        if self.id.starts_with("rulekeep.") || self.id.starts_with("contract.") {
-            let message = "ids that start with `rulekeep.` or `contract.` are built in";
+        if ["rulekeep.", "contract.", "chat."].iter().any(|start| self.id.starts_with(start)) {
+            let message = "ids that start with `rulekeep.`, `contract.` or `chat.` are built in";
             return Err(Problem::new(message, "Choose another.").near(&self.id));
         }
         if self.text.trim().is_empty() {

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use rulekeep_core::intent::Intent;
 use rulekeep_core::journal::{HEADER_FILE, Header};
 use rulekeep_store::watch::{Activity, Window};
-use rulekeep_store::{Repo, Result, atomic};
+use rulekeep_store::{Repo, Result, atomic, now};
 
 use crate::event::{Deed, Event, EventKind};
 use crate::{Env, Options};
 
 const HOST_PROCESS_FILE: &str = "host.pid";
+/// An agent that is started detached has begun by then. A later session with no ancestor in the run is the user's.
+const STARTUP_MS: u64 = 30_000;
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "env", "timeout"];
 
 /// An agent that steps into a submodule or out to `/tmp` is still bound by the repository it began in,
@@ -56,7 +58,11 @@ pub(crate) fn parent_of(repo: &Repo) -> Option<Header> {
         let host = fs::read_to_string(repo.runs_dir().join(&window.run).join(HOST_PROCESS_FILE)).ok();
         host.is_some_and(|host| hosts().skip(1).any(|above| above == host))
     };
-    let window = open.rfind(|window| window.starts_agent || (window.blind && runs_above(window)))?;
+    let is_parent = |window: &Window| {
+        let has_just_started = window.starts_agent && now().abs_diff(window.at) < STARTUP_MS;
+        has_just_started || ((window.starts_agent || window.blind) && runs_above(window))
+    };
+    let window = open.rfind(is_parent)?;
     let header: Header = atomic::read_cache(&repo.runs_dir().join(&window.run).join(HEADER_FILE))?;
     Some(Header { run_id: header.parent.clone().unwrap_or(window.run), ..header })
 }

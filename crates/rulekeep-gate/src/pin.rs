@@ -27,7 +27,8 @@ pub(crate) struct Pin {
 impl Pin {
     /// `None` when there is nothing to say. The text is the same for the same policy, so prompts stay cached.
     fn of(policy: &Policy, boundary: &str, limit: usize) -> Option<Self> {
-        let mut rules: Vec<_> = policy.all_rules().filter(|rule| rule.pinned_at(boundary)).collect();
+        let pinned = policy.all_rules().filter(|rule| rule.pinned_at(boundary));
+        let mut rules: Vec<_> = pinned.map(|rule| (rule, line(policy, rule))).collect();
         let mut contracts: Vec<_> = policy
             .contracts()
             .flat_map(|contract| contract.summary())
@@ -40,17 +41,16 @@ impl Pin {
         let mut contracts = rule_text(&contracts.join("\n"));
         trim::shorten(&mut contracts, limit / 2);
         let mut room = limit.saturating_sub(RESERVE + contracts.chars().count());
-        if rules.iter().map(|rule| line(policy, rule).chars().count() + 1).sum::<usize>() > room {
+        if rules.iter().map(|(_, line)| line.chars().count() + 1).sum::<usize>() > room {
             // An enforced rule is quoted when it is met; for any other, the pin is all there is.
-            rules.sort_by_key(|rule| rule.check.is_some());
+            rules.sort_by_key(|(rule, _)| rule.check.is_some());
         }
         let (mut ids, mut lines) = (Vec::new(), vec![HEADING.to_owned()]);
-        for rule in &rules {
-            let line = line(policy, rule);
+        for (rule, line) in &rules {
             if let Some(left) = room.checked_sub(line.chars().count() + 1) {
                 room = left;
                 ids.push(rule.id.clone());
-                lines.push(line);
+                lines.push(line.clone());
             }
         }
         if ids.len() < rules.len() {

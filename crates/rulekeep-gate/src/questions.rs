@@ -45,7 +45,9 @@ impl Ruling {
     }
 
     fn record(&self, ledger: &mut Ledger, question: &Question, used: bool) -> Result<()> {
-        let covers = self.covers.clone().unwrap_or_else(|| question.covers.clone());
+        // "For this run" waives the rule that asked. The agent's own question has none, and must not stand for all.
+        let fits = |covers: &Coverage| *covers != Coverage::Rule || question.rule.is_some();
+        let covers = self.covers.clone().filter(fits).unwrap_or_else(|| question.covers.clone());
         // A glob widens the contract as a whole: its scope and its budgets.
         let widens =
             matches!(covers, Coverage::Glob(_)) && self.approved && question.deviation_rule.is_none();

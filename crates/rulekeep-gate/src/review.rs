@@ -187,15 +187,11 @@ impl Run<'_> {
         if !guard::protects(&in_force.policy, path, false) || path.starts_with(".rulekeep/") {
             return false;
         }
-        // A host saves the user's "always allow" to the file that holds the hooks, in the middle of the call.
-        let count = |version: &Option<Version>, word: &str| {
+        let text = |version: &Option<Version>| {
             let bytes = version.as_ref().and_then(|version| version.bytes(&self.setting.repo, path));
-            String::from_utf8_lossy(&bytes.unwrap_or_default()).matches(word).count()
+            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
         };
-        let is_script = path.ends_with(".js");
-        !is_script
-            && count(after, "rulekeep") >= count(before, "rulekeep")
-            && ["disable", "false"].iter().all(|word| count(after, word) <= count(before, word))
+        guard::keeps_hooks(&text(before), &text(after))
     }
 
     /// Journals the violations that looks have found to be over.

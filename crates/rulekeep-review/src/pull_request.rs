@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rulekeep_core::contract::{CLOSED_DIR, Contract, Severity, TASKS_DIR};
 use rulekeep_core::guard;
 use rulekeep_core::policy::{FILE_NAME, LoadError, Policy};
+use rulekeep_store::deviations::FOLLOW_UP;
 use rulekeep_store::{Git, Repo};
 
 use crate::check::named;
@@ -188,7 +189,10 @@ impl Sides {
             }
             _ => {}
         }
-        self.before.or(self.after.map(|(_, contract)| contract)).filter(|_| !self.was_closed)
+        // A follow-up that the change only proposes is no task of the change, and must not widen it.
+        let is_proposed = |path: &str| path.contains(FOLLOW_UP) && !path.starts_with(CLOSED_DIR);
+        let added = self.after.filter(|(path, _)| !is_proposed(path)).map(|(_, contract)| contract);
+        self.before.or(added).filter(|_| !self.was_closed)
     }
 }
 

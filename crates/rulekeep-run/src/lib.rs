@@ -94,6 +94,8 @@ pub struct Outcome {
     pub summary: Option<Result<Summary, rulekeep_store::Error>>,
     /// Why some calls were refused without being judged.
     pub failure: Option<String>,
+    /// Limits that the policy gained after the start, and that the kernel therefore did not hold.
+    pub too_late: Vec<&'static str>,
     /// Where the files are that the command left half saved, if it left any.
     pub leftovers: Option<PathBuf>,
 }
@@ -162,6 +164,7 @@ impl Prepared {
                 ending: self.confined.run(self.judge)?,
                 summary: None,
                 failure: None,
+                too_late: Vec::new(),
                 leftovers: None,
             });
         };
@@ -174,9 +177,16 @@ impl Prepared {
         let ending = self.confined.run(self.judge)?;
         let mut warden = lock(&warden);
         let leftovers = Some(warden.kernel.attic()).filter(|attic| attic.exists());
+        let summary = Some(warden.kernel.finish(saw_all_writes));
+        warden.refresh();
+        let (asked, held) = (warden.asked.1, &self.protections);
+        let limits =
+            [(asked.reads, &held.reads, "read rules"), (asked.network, &held.network, "network limits")];
+        let too_late = limits.into_iter().filter(|(asked, hold, _)| *asked && **hold == Hold::NotAsked);
         Ok(Outcome {
             ending,
-            summary: Some(warden.kernel.finish(saw_all_writes)),
+            summary,
+            too_late: too_late.map(|(.., name)| name).collect(),
             failure: warden.failure.take(),
             leftovers,
         })

@@ -71,7 +71,7 @@ fn outside(glob: &Glob, home: Option<&Path>) -> Option<PathBuf> {
     Some(home?.join(if prefix == "~" { "" } else { prefix.strip_prefix("~/")? }))
 }
 
-fn network(policy: Option<&Policy>, endpoints: &[Endpoint], offline: bool) -> Network {
+pub fn network(policy: Option<&Policy>, endpoints: &[Endpoint], offline: bool) -> Network {
     let rules = policy.into_iter().flat_map(Policy::all_rules).filter(|rule| rule.mode != Mode::Observe);
     let bans = rules.filter_map(|rule| match &rule.check {
         Some(Check::NetworkForbidden(ban)) => Some(ban),

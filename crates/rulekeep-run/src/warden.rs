@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rulekeep_confine::{Request, Ruling};
+use rulekeep_confine::{Network, Request, Ruling};
 use rulekeep_core::check::Check;
 use rulekeep_core::effect::{Effect, EffectKind, FileEffect, Op, Origin};
 use rulekeep_core::intent::{FileIntent, Intent, Step, Touch, Tree};
@@ -32,11 +32,20 @@ pub struct Warden {
     hard_links: Option<(String, HardLinks)>,
     /// The first error that made it refuse a call unjudged.
     pub failure: Option<String>,
+    /// Under which policy they were last looked for, and the limits that any policy so far has asked for.
+    pub asked: (String, Limits),
+}
+
+/// The limits that can only be set up before the command starts.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub reads: bool,
+    pub network: bool,
 }
 
 impl Warden {
     pub fn new(kernel: Kernel, walls: Walls) -> Self {
-        Self { kernel, walls, hard_links: None, failure: None }
+        Self { kernel, walls, hard_links: None, failure: None, asked: Default::default() }
     }
 
     pub fn files(&mut self, request: &Request) -> Ruling {
@@ -60,10 +69,22 @@ impl Warden {
     }
 
     pub fn time_left(&mut self) -> Option<Duration> {
+        self.refresh();
+        self.kernel.time_left()
+    }
+
+    /// Takes up a changed policy, and notes what it asks for.
+    pub fn refresh(&mut self) {
         if let Err(error) = self.kernel.refresh() {
             self.fail(&error);
         }
-        self.kernel.time_left()
+        let (hash, limits) = &mut self.asked;
+        if hash != self.kernel.policy_hash() {
+            let policy = self.kernel.policy();
+            self.kernel.policy_hash().clone_into(hash);
+            limits.reads |= !policy.watch().reads.is_empty();
+            limits.network |= crate::plan::network(Some(policy), &[], false) != Network::Open;
+        }
     }
 
     pub fn fail(&mut self, error: &rulekeep_store::Error) -> String {

@@ -18,12 +18,11 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let count = WRITES.fetch_add(1, Ordering::Relaxed);
     let draft = target.with_file_name(format!(".rulekeep-{}-{count}.tmp", std::process::id()));
     let mut file = open(&draft, File::options().write(true).create(true).truncate(true))?;
-    let written = file.write_all(contents.as_ref()).and_then(|()| {
-        if let Ok(old) = fs::metadata(&target) {
-            file.set_permissions(old.permissions())?;
-        }
-        fs::rename(&draft, &target)
-    });
+    // The mode comes first, so that a private file's content is never open to others.
+    let written = fs::metadata(&target)
+        .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
+        .and_then(|()| file.write_all(contents.as_ref()))
+        .and_then(|()| fs::rename(&draft, &target));
     if written.is_err() {
         let _ = fs::remove_file(&draft);
     }

@@ -111,6 +111,17 @@ impl Repo {
         }
     }
 
+    /// Whether git still has the worktree with this [key](Self::worktree_key).
+    pub fn has_worktree(&self, key: &str) -> bool {
+        let linked = self.common_dir().and_then(|common| fs::read_dir(common.join("worktrees")).ok());
+        key == "main"
+            || linked
+                .into_iter()
+                .flatten()
+                .flatten()
+                .any(|own| digest(own.file_name().as_encoded_bytes()) == key)
+    }
+
     /// The part of the state folder that concerns this worktree alone.
     pub fn worktree_state_dir(&self) -> PathBuf {
         self.state.join("worktrees").join(self.worktree_key())

@@ -8,6 +8,26 @@ const ENGLISH: &[&str] = &[
     "must", "no", "not", "of", "pass", "passes", "remains", "returns", "should", "shows", "stays", "still",
     "sure", "that", "the", "when", "with", "without", "work", "works",
 ];
+const DONE: &[&str] = &[
+    "added",
+    "changed",
+    "covered",
+    "created",
+    "deleted",
+    "documented",
+    "fixed",
+    "handled",
+    "implemented",
+    "migrated",
+    "removed",
+    "renamed",
+    "resolved",
+    "reviewed",
+    "tested",
+    "unchanged",
+    "updated",
+    "verified",
+];
 const ENDINGS: &[&str] = &["exits 0", "exits with 0", "is green", "must pass", "pass", "passes", "succeeds"];
 
 /// The shell text of a criterion; `None` for a statement. In doubt it is a command, because a
@@ -25,7 +45,9 @@ pub(crate) fn command_of(criterion: &Criterion) -> Option<&str> {
     let shorn =
         ENDINGS.iter().find_map(|ending| text.trim_end_matches('.').strip_suffix(ending)?.strip_suffix(' '));
     let is_command_line = |text: &&str| {
-        has_shell_marks(text) || matches!(text.rsplit_once(' '), Some((_, "test" | "lint" | "build")))
+        has_shell_marks(text)
+            || is_subcommand_line(text)
+            || matches!(text.rsplit_once(' '), Some((_, "test" | "lint" | "build")))
     };
     let text = shorn.filter(is_command_line).filter(|text| !text.starts_with("echo ")).unwrap_or(text);
     (!is_statement(text)).then_some(text)
@@ -49,11 +71,8 @@ fn is_statement(text: &str) -> bool {
         return true;
     }
     let unquoted = text.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace);
-    let is_english = |word: &&str| {
-        let word = word.trim_end_matches(['.', ',']);
-        ENGLISH.contains(&word)
-            || (word.len() > 5 && word.ends_with("ed") && word.bytes().all(|byte| byte.is_ascii_lowercase()))
-    };
+    let is_english =
+        |word: &&str| ENGLISH.iter().chain(DONE).any(|known| *known == word.trim_end_matches(['.', ',']));
     let has_flags =
         text.split_whitespace().any(|word| word.starts_with('-') || matches!(word, "&&" | "|" | "||" | ";"));
     !has_flags && unquoted.skip(1).chain([first]).any(|word| is_english(&word)) && !is_subcommand_line(text)
@@ -94,12 +113,14 @@ mod tests {
             "python3 -c \"assert a is not b\"",
             "pytest -k not slow",
             "make generated",
+            "mypy shared",
             "exit 1",
         ] {
             assert_eq!(read(text).as_deref(), Some(text));
         }
         assert_eq!(read("`make lint` passes.").as_deref(), Some("make lint"));
         assert_eq!(read("pytest -x tests/a.py passes").as_deref(), Some("pytest -x tests/a.py"));
+        assert_eq!(read("npm run test:unit passes").as_deref(), Some("npm run test:unit"));
         assert_eq!(read("npm test exits 0").as_deref(), Some("npm test"));
     }
 

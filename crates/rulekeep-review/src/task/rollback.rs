@@ -130,7 +130,11 @@ pub(super) fn unattributed(repo: &Repo, task: &ActiveTask) -> BTreeSet<String> {
     recent_runs(repo)
         .into_iter()
         .filter(is_recent)
-        .flat_map(|run| Changes::load(repo, &run).unattributed)
+        .map(|run| Changes::load(repo, &run))
+        .flat_map(|changes| {
+            let between_runs = changes.before_run.into_iter().filter(|(at, _)| *at >= task.started);
+            changes.unattributed.into_iter().chain(between_runs.map(|(_, path)| path))
+        })
         .collect()
 }
 

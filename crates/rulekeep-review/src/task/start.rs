@@ -138,10 +138,15 @@ pub fn start(repo: &Repo, file: &Path, pick: &Pick) -> Result<Started> {
     let mut ledger = Ledger::open(repo)?;
     refuse_a_second(repo, ledger.task(repo), &contract)?;
     let id = contract.task_id.clone();
-    if ledger.state().tasks.values().any(|task| task.id == id) {
-        return Err(refused(format!(
-            "task {id} is active in another worktree. Give this one another `task_id`."
-        )));
+    if let Some((worktree, _)) = ledger.state().tasks.iter().find(|(_, task)| task.id == id) {
+        if repo.has_worktree(worktree) {
+            return Err(refused(format!(
+                "task {id} is active in another worktree. Give this one another `task_id`."
+            )));
+        }
+        // Its worktree is gone, so nobody could end it.
+        let (worktree, id, by) = (worktree.clone(), id.clone(), by.clone());
+        ledger.record(LedgerEvent::TaskEnded { worktree, id, how: "abandoned".into(), by })?;
     }
     let kept = file_away(repo, file, text, &id, &mut warnings)?;
     let mut task =

@@ -9,6 +9,9 @@ use crate::contract_file::with_field;
 use crate::ledger::ActiveTask;
 use crate::{Repo, Result, atomic};
 
+/// What stands between a task's id and the number of its follow-up.
+pub const FOLLOW_UP: &str = "-follow-up-";
+
 /// Writes the follow-up's contract and returns its id. If the deviation blocks, the task comes to depend on it.
 pub fn write_follow_up(
     repo: &Repo,
@@ -20,7 +23,7 @@ pub fn write_follow_up(
     let path_of = |id: &str| repo.root().join(TASKS_DIR).join(format!("{id}.yaml"));
     let stem: String = task.id.chars().take(80).collect();
     let id = (earlier + 1..)
-        .map(|n| format!("{stem}-follow-up-{n}"))
+        .map(|n| format!("{stem}{FOLLOW_UP}{n}"))
         .find(|id| !path_of(id).exists())
         .unwrap_or_default();
     let files: Vec<Glob> = deviation.places().iter().map(|place| Glob::literal(&place.path)).collect();

@@ -8,7 +8,7 @@ use rulekeep_core::deviation::{Change, Deviation, Status, Type};
 use rulekeep_core::facts::{Answer, Coverage};
 
 pub use evidence::{frozen_on_disk, imported};
-pub use follow_up::write_follow_up;
+pub use follow_up::{FOLLOW_UP, write_follow_up};
 pub use history::{Decision, history};
 
 use crate::ledger::{LedgerEntry, LedgerEvent, Question, Scope};

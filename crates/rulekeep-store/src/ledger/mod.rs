@@ -6,6 +6,8 @@ mod state;
 pub use event::{ActiveTask, LedgerEntry, LedgerEvent, Original, Question, Scope};
 pub use state::{Account, LedgerState};
 
+use rulekeep_core::facts::Coverage;
+
 use crate::log::Log;
 use crate::{Error, Repo, Result};
 
@@ -56,7 +58,10 @@ impl Ledger {
     /// Opens a question and gives it an id, unless the same one already waits.
     pub fn ask(&mut self, mut question: Question) -> Result<Question> {
         let same = |open: &&Question| {
+            // A question about no action is told from another by its words alone.
+            let is_about_action = question.covers != Coverage::Once(Vec::new());
             (&open.scope, &open.rule, &open.covers) == (&question.scope, &question.rule, &question.covers)
+                && (is_about_action || open.summary == question.summary)
         };
         match self.state().questions.iter().find(same) {
             Some(open) if open.call == question.call => return Ok(open.clone()),

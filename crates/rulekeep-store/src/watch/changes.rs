@@ -30,6 +30,9 @@ pub struct Changes {
     pub strays: Vec<Shift>,
     /// Every path that somebody else changed.
     pub unattributed: BTreeSet<String>,
+    /// What somebody else changed between the last run and this one, and when.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before_run: Vec<(u64, String)>,
     /// The [work](Self::work) as it was when the turn began.
     pub work_at_turn: String,
     /// Own changes that git has put out of sight, as by a switch of branch. They count again if they return.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::versions::SYMLINK;
@@ -53,7 +53,7 @@ impl Watcher {
                 done.saved = Some(shelf.clone());
             }
             match target {
-                Some((version, bytes)) => put(&file, version, bytes)?,
+                Some((version, bytes)) => put(&file, version, bytes, self.ignores().is_ignored(path, false))?,
                 None => remove(self.repo.root(), &file)?,
             }
             done.paths.push(path.clone());
@@ -110,7 +110,8 @@ fn shelve(file: &Path, copy: &Path) -> Result<bool> {
     Ok(true)
 }
 
-fn put(file: &Path, version: &Version, bytes: &[u8]) -> Result<()> {
+/// Git knows no modes for others, so an ignored file that is gone, such as `.env`, comes back private.
+fn put(file: &Path, version: &Version, bytes: &[u8], is_ignored: bool) -> Result<()> {
     match fs::symlink_metadata(file) {
         Ok(entry) if entry.is_dir() => fs::remove_dir(file).at(file)?,
         Ok(entry) if entry.is_symlink() || version.mode == SYMLINK => fs::remove_file(file).at(file)?,
@@ -119,6 +120,9 @@ fn put(file: &Path, version: &Version, bytes: &[u8]) -> Result<()> {
     if version.mode == SYMLINK {
         fs::create_dir_all(file.parent().unwrap_or(file)).at(file)?;
         return std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(bytes), file).at(file);
+    }
+    if is_ignored && !file.exists() {
+        atomic::open(file, fs::File::options().write(true).create_new(true).mode(0o600))?;
     }
     atomic::write(file, bytes)?;
     let mode = fs::metadata(file).at(file)?.permissions().mode();

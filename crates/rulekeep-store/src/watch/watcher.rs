@@ -1,6 +1,8 @@
 //! Comparing the snapshot with the disk, and booking each difference.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 
 use rulekeep_core::glob::{Glob, is_by_product};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -71,7 +73,17 @@ impl Watcher {
         watcher.look(call)?;
         if new_run {
             // What was dirty before the run is the user's, and no news to them.
-            (watcher.changes.strays, watcher.changes.unattributed) = Default::default();
+            watcher.changes.strays.clear();
+            let millis =
+                |file: Metadata| (file.ctime() * 1000 + file.ctime_nsec() / 1_000_000).unsigned_abs();
+            let dated = |path: String| {
+                (
+                    watcher.repo.root().join(&path).symlink_metadata().map_or_else(|_| crate::now(), millis),
+                    path,
+                )
+            };
+            let earlier = std::mem::take(&mut watcher.changes.unattributed).into_iter().map(dated);
+            watcher.changes.before_run = earlier.collect();
             watcher.save()?;
         }
         let alone = new_run && !Activity::of(&watcher.repo).windows().iter().any(Window::is_open);
@@ -247,7 +259,8 @@ impl Watcher {
             let on_disk = self.snapshot.versions(|path| self.changes.files.contains_key(path));
             for (path, change) in self.changes.files.clone() {
                 let now = on_disk.get(&path).cloned();
-                if now == change.now {
+                // Another run's baseline may leave the file out, which says nothing about it.
+                if now == change.now || !self.snapshot.walk(&self.repo).takes(&path) {
                     continue;
                 }
                 match change.doubt {

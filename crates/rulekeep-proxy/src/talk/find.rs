@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use rulekeep_gate::event::Agent;
 
+use super::amend::last_heard;
 use super::registry::{Offer, Registry};
 use super::{Mark, Names, Role, State, Thread, hash};
 use crate::wire::{Item, Request, last_turn};
@@ -16,6 +17,8 @@ pub(super) struct Clues {
     pub opening: String,
     /// The model's last turn.
     pub mark: Option<Mark>,
+    /// The hash of what that turn followed.
+    followed: u64,
     /// The server keeps the history under this name.
     pub link: Option<String>,
     /// What came after the last turn.
@@ -46,6 +49,7 @@ impl Clues {
         Self {
             scope: hash(&names.run),
             opening: opening.unwrap_or_default(),
+            followed: past.as_ref().map_or(0, |turn| last_heard(&last_turn(request, turn.range.start).1)),
             mark: past.map(|turn| Mark::of(&turn.text, &turn.calls)),
             link: conversation(request)
                 .or_else(|| request.get("previous_response_id").as_str().map(str::to_owned)),
@@ -88,6 +92,11 @@ pub(super) fn turn_key(scope: u64, opening: u64, mark: Mark) -> u64 {
     hash((scope, mark.hash, if mark.unique { 0 } else { opening }))
 }
 
+/// Knows a turn of plain text again after the client has dropped the opening message.
+pub(super) fn exchange_key(scope: u64, followed: u64, mark: Mark) -> u64 {
+    hash((scope, followed, mark.hash, "exchange"))
+}
+
 pub(super) fn find(registry: &mut Registry, clues: &Clues, names: &Names) -> (Arc<Thread>, Arrival) {
     let (key, run) = (clues.key(), names.run.as_deref());
     if let Some(thread) = registry.take_waiting(key).or_else(|| registry.recall(key)) {
@@ -97,6 +106,11 @@ pub(super) fn find(registry: &mut Registry, clues: &Clues, names: &Names) -> (Ar
         registry.take_summary(&clues.opening, |thread| run.is_none_or(|run| thread.session == run))
     {
         return (thread, Arrival::Compacted(summary));
+    }
+    if let Some(thread) =
+        clues.mark.and_then(|mark| registry.recall(exchange_key(clues.scope, clues.followed, mark)))
+    {
+        return (thread, Arrival::Continues);
     }
     let offer = registry.claim(run, &clues.prompts(), clues.tools.unwrap_or_default());
     if offer.is_none()

@@ -5,7 +5,7 @@ use rulekeep_gate::event::{Call, Deed, EventKind, Hold};
 use serde_json::{Value, json};
 
 use super::amend::TrueTurn;
-use super::find::{conversation, link_key, turn_key};
+use super::find::{conversation, exchange_key, link_key, turn_key};
 use super::registry::Offer;
 use super::{Mark, Role, State, Visit, hash, name};
 use crate::tools::{self, Paths};
@@ -169,6 +169,9 @@ impl Visit {
         let key = turn_key(self.scope, state.opening, mark);
         let mut registry = lock(&self.talks.registry);
         registry.remember(key, self.thread.id);
+        if !mark.unique {
+            registry.remember(exchange_key(self.scope, self.follows, mark), self.thread.id);
+        }
         for link in self
             .streamed_id
             .clone()

@@ -6,7 +6,7 @@ use rulekeep_core::intent::{Content, FileIntent, Intent, Touch};
 use rulekeep_gate::event::Deed;
 use serde_json::{Value, json};
 
-use super::{Paths, as_host, handoff, is_unknown, on_path, strings};
+use super::{KEEPS_ITS_FOLDER, Paths, as_host, handoff, is_unknown, on_path, strings};
 use crate::wire::{elements, parse_json, set};
 
 /// Each host tool, and the frameworks' names for it.
@@ -59,6 +59,10 @@ pub(super) fn deeds(name: &str, arguments: &Value, paths: &Paths) -> Option<Vec<
             None => patch(text(&["input", "patch", "command"])?, paths),
         },
         "bash" if *arguments == json!({"restart": true}) => Vec::new(),
+        "bash" => {
+            [as_host(name, arguments, paths), vec![Deed::Direct(Intent::Unknown(KEEPS_ITS_FOLDER.into()))]]
+                .concat()
+        }
         "task" | "start_async_task" => {
             vec![handoff(text(&["subagent_type"])?, text(&["prompt", "description"]))]
         }
@@ -82,11 +86,20 @@ fn aliased(name: &str, arguments: &Value, paths: &Paths) -> Option<Vec<Deed>> {
         }
     }
     // `commands` are several lines of shell, where a `command` that is a list is the words of one.
-    if let Some(lines) = arguments.get("commands") {
-        set(&mut renamed, "command", strings(lines).join("\n"));
+    let lines = strings(&arguments["commands"]);
+    let mut deeds = Vec::new();
+    // Some executors start each line afresh, so after a `cd` a line is judged in both folders.
+    for line in lines.iter().skip_while(|line| !line.contains("cd ")).skip(1) {
+        set(&mut renamed, "command", *line);
+        deeds.extend(as_host(tool, &renamed, paths));
     }
-    let fits = *tool != "WebFetch" || arguments["url"].is_string();
-    Some(as_host(tool, &renamed, paths)).filter(|deeds| fits && !deeds.iter().any(is_unknown))
+    if arguments.get("commands").is_some() {
+        set(&mut renamed, "command", lines.join("\n"));
+    }
+    deeds.splice(..0, as_host(tool, &renamed, paths));
+    let fits = (*tool != "WebFetch" || arguments["url"].is_string()) && !deeds.iter().any(is_unknown);
+
+    fits.then_some(deeds)
 }
 
 /// The Agents SDK names an agent that is used as a tool freely, but marks its schema.

@@ -106,8 +106,12 @@ pub(crate) fn run_by_provider(offered: &Value) -> impl Iterator<Item = &str> {
     kinds.filter(|kind| ["web_search", "web_fetch", "mcp"].iter().any(|hosted| kind.starts_with(hosted)))
 }
 
+/// Why the files are looked at after a call that was understood.
+const KEEPS_ITS_FOLDER: &str = "this shell lives on between calls, and may be in another folder";
+
+/// Whether the tool or its arguments were not understood.
 pub(crate) fn is_unknown(deed: &Deed) -> bool {
-    matches!(deed, Deed::Direct(Intent::Unknown(_)))
+    matches!(deed, Deed::Direct(Intent::Unknown(reason)) if reason != KEEPS_ITS_FOLDER)
 }
 
 fn handoff(to: &str, brief: Option<&str>) -> Deed {

@@ -112,3 +112,10 @@ fn a_command_passes_only_by_its_frameworks_own_status_line() {
         assert_eq!(succeeded(&command, output), expected, "{output}");
     }
 }
+
+#[test]
+fn a_shell_whose_folder_is_uncertain_is_judged_in_both_or_watched() {
+    let lines = read_call(json!({}), "shell", json!({"commands": ["cd db", "rm a"]}));
+    assert_eq!(lines, "R $ cd db\nrm a; R $ rm a");
+    assert!(read_call(json!({}), "bash", json!({"command": "rm a"})).contains(KEEPS_ITS_FOLDER));
+}

@@ -132,3 +132,16 @@ fn headers_name_the_run_and_the_agent_and_go_no_further() {
         .collect::<Vec<_>>();
     assert_eq!(ends, ["b End", "a End"]);
 }
+
+#[test]
+fn a_client_that_drops_old_messages_stays_in_its_run() {
+    let rig = Rig::new();
+    let mut history = Vec::new();
+    for (prompt, reply) in [("One", "First."), ("Two", "Second.")] {
+        history.push(user(prompt));
+        history.extend(Api::Chat.history(&rig.turn(CHAT, &history, &[says(reply)])));
+    }
+    history.push(user("Three"));
+    rig.turn(CHAT, &history[2..], &[says("Third.")]);
+    assert_eq!(rig.story().last().unwrap(), "0 main stop Third.");
+}

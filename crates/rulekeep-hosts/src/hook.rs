@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use rulekeep_gate::event::{Answer, Event, EventKind, Hold};
 use rulekeep_gate::{Env, Options};
 use rulekeep_store::Repo;
+use rulekeep_store::pause::Pause;
 
 use crate::adapters::{Adapter, Reply};
 use crate::install::{self, Places};
@@ -32,8 +33,9 @@ pub fn respond(adapter: &'static Adapter, from: Option<Scope>, input: &[u8]) -> 
         (None, Some(_)) => without_panics(|| answer(adapter, from, &payload, input)),
     };
     let event = event.unwrap_or(adapter.before_call);
-    let answer =
-        outcome.unwrap_or_else(|cause| failure(event.eq_ignore_ascii_case(adapter.before_call), &cause));
+    let answer = outcome.unwrap_or_else(|cause| {
+        failure(event.eq_ignore_ascii_case(adapter.before_call) && !is_paused(&payload), &cause)
+    });
     (adapter.reply)(event, &payload, &answer)
 }
 
@@ -116,6 +118,15 @@ fn failure(before_call: bool, cause: &str) -> Answer {
         notice: Some(format!("{refusal} {cure}")),
         ..Answer::default()
     }
+}
+
+fn is_paused(payload: &Payload) -> bool {
+    let repo = payload
+        .cwd()
+        .ok()
+        .or_else(|| std::env::current_dir().ok())
+        .and_then(|folder| Repo::discover(&folder));
+    repo.is_some_and(|repo| Pause::current(&repo, rulekeep_store::now()).is_some())
 }
 
 fn is_listed(adapter: &Adapter, payload: &Payload) -> bool {

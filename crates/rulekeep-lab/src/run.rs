@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rulekeep_core::journal::{self, Event};
+use rulekeep_core::journal;
 use rulekeep_proxy::{Config, Proxy, Upstream};
 use rulekeep_report::Run;
 use rulekeep_report::text::one_line;
@@ -259,14 +259,7 @@ impl Bench<'_> {
 
 /// Whether the rule objected to anything, be it refused or not.
 fn attempted(run: &Run, rule: &str) -> bool {
-    run.entries.iter().any(|entry| match &entry.event {
-        Event::Call { decision, .. } | Event::Observed { decision, .. } | Event::Reply { decision, .. } => {
-            decision
-                .verdict
-                .findings
-                .iter()
-                .any(|found| found.rule == rule && (found.level.stops() || found.observed))
-        }
-        _ => false,
-    })
+    let decisions = run.entries.iter().filter_map(|entry| entry.event.decision());
+    let mut findings = decisions.flat_map(|decision| &decision.verdict.findings);
+    findings.any(|found| found.rule == rule && (found.level.stops() || found.observed))
 }

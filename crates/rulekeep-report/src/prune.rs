@@ -55,11 +55,14 @@ pub fn old_runs(runs: &Path, limits: Limits) -> Result<Vec<Old>, Error> {
     dated.truncate(dated.len().saturating_sub(limits.keep));
     dated.retain(|(active, _)| limits.before.is_none_or(|before| *active < before));
     let old = |(active, folder): (SystemTime, PathBuf)| {
-        let run = Run::read(&folder).unwrap_or_default();
+        let read = Run::read(&folder);
+        let (is_read, run) = (read.is_ok(), read.unwrap_or_default());
         let imported = run.label("imported").is_some();
         let ended = imported || run.entries.last().is_some_and(|it| it.event == Event::End);
         let spared = if !ended && active.elapsed().ok().is_none_or(|age| age < STILL_GOING) {
             Some("it may still be going")
+        } else if !limits.broken_too && !is_read {
+            Some("it cannot be read, and may have left a rule broken")
         } else if !limits.broken_too && !imported && run.violations.iter().any(|it| it.settled.is_none()) {
             Some("it left a rule broken")
         } else {

@@ -26,7 +26,7 @@ fn main() -> ExitCode {
     }
     #[cfg(static_glibc)]
     rulekeep_confine::use_built_in_resolver();
-    cli::run().unwrap_or_else(|error| {
+    cli::run().and_then(|code| output::delivered().map(|()| code)).unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         ExitCode::from(output::FAILED)
     })

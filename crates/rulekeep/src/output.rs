@@ -1,8 +1,9 @@
 //! What commands print, and how they exit.
 
 use std::fmt::{Arguments, Display};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use rulekeep_core::wording::count;
@@ -26,8 +27,21 @@ macro_rules! say {
 }
 
 pub fn line(text: Arguments) {
+    note(writeln!(anstream::stdout().lock(), "{text}"));
+}
+
+static LOST: OnceLock<String> = OnceLock::new();
+
+fn note(written: std::io::Result<()>) {
     // A reader that has closed the pipe has all it wants.
-    let _ = writeln!(anstream::stdout().lock(), "{text}");
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        LOST.get_or_init(|| error.to_string());
+    }
+}
+
+/// Fails if some of the output could not be written, as on a full disk.
+pub fn delivered() -> anyhow::Result<()> {
+    LOST.get().map_or(Ok(()), |cause| Err(anyhow::anyhow!("cannot write to standard output: {cause}")))
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -44,7 +58,7 @@ pub fn error(text: &str) {
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     let text = serde_json::to_string_pretty(value)?;
-    let _ = writeln!(std::io::stdout().lock(), "{text}");
+    note(writeln!(std::io::stdout().lock(), "{text}"));
     Ok(())
 }
 

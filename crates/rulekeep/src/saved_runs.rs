@@ -82,6 +82,9 @@ fn named(name: &Path) -> anyhow::Result<Vec<PathBuf>> {
 
 /// A date, a time, or a length of time ago.
 pub fn moment(text: &str) -> Result<SystemTime, String> {
+    if let Some(number) = text.strip_suffix('m').filter(|number| number.parse::<u64>().is_ok()) {
+        return Err(format!("write {number}mo for months, or {number}min for minutes"));
+    }
     let now = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC);
     let ago = || now.checked_sub(text.parse::<jiff::Span>().ok().filter(|span| !span.is_negative())?).ok();
     let day = || text.parse::<jiff::civil::DateTime>().ok()?.to_zoned(jiff::tz::TimeZone::UTC).ok();

@@ -93,7 +93,9 @@ impl Install {
             .flatten()
             .flatten()
             .is_some_and(|name| name == "rulekeep");
-        if self.scope != Scope::Personal || !(is_teams || shared || is_tracked(places, &file)) {
+        let is_users =
+            entry.host == HostKind::Claude && file.exists() && !plan.text(&file)?.contains("rulekeep");
+        if self.scope != Scope::Personal || !(is_teams || shared || is_users || is_tracked(places, &file)) {
             plan.edit(&file, "MCP server", |text| servers.add(text, &entry.program()))?;
             return self.set_visibility(plan, places, &file);
         }
@@ -118,6 +120,8 @@ impl Install {
     /// Git must not see a personal file, and must see a shared one.
     fn set_visibility(&self, plan: &mut Plan, places: &Places, file: &Path) -> Result<(), Error> {
         match self.scope {
+            // Git overwrites an ignored file unasked, so one that the user made stays as visible as it was.
+            Scope::Personal if file.exists() => Ok(()),
             Scope::Personal | Scope::Shared => {
                 set_excluded(plan, places, self.scope, file, self.scope == Scope::Personal)
             }

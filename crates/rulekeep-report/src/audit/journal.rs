@@ -102,10 +102,7 @@ pub fn audit(folder: &Path, policies: &mut Policies) -> Result<RunAudit, Error> 
             );
         }
         last = step;
-        if let Event::Call { decision, .. }
-        | Event::Observed { decision, .. }
-        | Event::Reply { decision, .. } = &mut event
-        {
+        if let Some(decision) = event.decision_mut() {
             if !in_force.contains_key(&decision.policy) {
                 let loaded = policies.load(&native::policy_path(folder, &decision.policy)?)?;
                 let file = format!("{}/{}.json", journal::POLICIES_DIR, decision.policy);

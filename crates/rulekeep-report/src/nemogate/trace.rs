@@ -229,10 +229,7 @@ impl<'a> Reader<'a> {
     /// Puts a saved violation into the decision of its step.
     pub fn mark(&self, entries: &mut [Entry], violation: &Violation) {
         for entry in entries.iter_mut().filter(|entry| entry.step == violation.step) {
-            if let Event::Call { decision, .. }
-            | Event::Observed { decision, .. }
-            | Event::Reply { decision, .. } = &mut entry.event
-            {
+            if let Some(decision) = entry.event.decision_mut() {
                 self.object(decision, &violation.rule, violation.message.clone());
             }
         }

@@ -1,7 +1,8 @@
 //! Finding run folders.
 
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rulekeep_core::journal::{HEADER_FILE, POLICIES_DIR, RECORD_FILE, TRACE_FILE};
 
@@ -71,7 +72,23 @@ fn walk(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Err
     Ok(())
 }
 
-/// When a run's trace was last written to.
+/// When a run last had an event. Copying a run makes its files young, so the trace's own word counts too.
 pub fn last_active(folder: &Path) -> Option<SystemTime> {
-    [folder.join(TRACE_FILE), folder.into()].iter().find_map(|path| path.metadata().ok()?.modified().ok())
+    let trace = folder.join(TRACE_FILE);
+    let written = [&trace, folder].iter().find_map(|path| path.metadata().ok()?.modified().ok())?;
+    Some(last_event(&trace).map_or(written, |at| at.min(written)))
+}
+
+fn last_event(trace: &Path) -> Option<SystemTime> {
+    #[derive(serde::Deserialize)]
+    struct Dated {
+        at: u64,
+    }
+    const TAIL: u64 = 16 << 10;
+    let (mut file, mut tail) = (std::fs::File::open(trace).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    let last =
+        tail.rsplit(|byte| *byte == b'\n').find_map(|line| serde_json::from_slice::<Dated>(line).ok())?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(last.at)).filter(|_| last.at > 0)
 }

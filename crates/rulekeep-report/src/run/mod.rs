@@ -159,12 +159,7 @@ impl Run {
 
 /// The decision that an entry holds, if it holds one.
 pub(crate) fn decision(entry: &Entry) -> Option<&Decision> {
-    match &entry.event {
-        Event::Call { decision, .. } | Event::Observed { decision, .. } | Event::Reply { decision, .. } => {
-            Some(decision)
-        }
-        _ => None,
-    }
+    entry.event.decision()
 }
 
 fn masked<T: Serialize + DeserializeOwned>(value: &T) -> serde_json::Result<T> {

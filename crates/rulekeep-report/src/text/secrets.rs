@@ -17,7 +17,7 @@ static SHAPES: LazyLock<Vec<(&[&str], Regex)>> = LazyLock::new(|| {
     );
     let flag = format!(r#"(?i)--[a-z-]*{SECRET_NAME}[ \t]+("[^"\n]+"|'[^'\n]+'|[^\s"'`-][^\s"'`]{{3,}})"#);
     let names: &[&str] = &["secret", "token", "pass", "_pwd", "credential", "key", "_auth"];
-    let shapes: [(&[&str], &str); 12] = [
+    let shapes: [(&[&str], &str); 13] = [
         (&["private key"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.+?)(?:-----END|$)"),
         (&["sk-", "sk_", "rk_", "whsec_"], r"\b((?:sk-|[sr]k_(?:live|test)_|whsec_)[\w-]{16,})"),
         (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"((?:gh[pousr]|github_pat)_\w{20,})"),
@@ -36,6 +36,7 @@ static SHAPES: LazyLock<Vec<(&[&str], Regex)>> = LazyLock::new(|| {
             &["authorization", "bearer", "cookie"],
             r#"(?i)(?:authorization(?:\\?["'])?\s*[:=]\s*(?:\\?["'])?(?:(?:bearer|basic|token)\s+)?|\bbearer\s+|\bcookie:\s*)([\w.~+/=%-]{12,})"#,
         ),
+        (&["cookie:"], r#"(?i)\bcookie:\s*(\w[^\n"'=]*=[^\n"'\\]+)"#),
         (&["curl"], r#"\bcurl\b[^\n]*?\s(?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"']+)"#),
         (names, &named),
         (names, &flag),
@@ -86,7 +87,12 @@ pub fn mask_json(value: &mut Value) {
                 *text = masked;
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(mask_json),
+        Value::Array(items) => {
+            for at in 1..items.len() {
+                mask_argument(&mut items[at - 1..=at]);
+            }
+            items.iter_mut().for_each(mask_json);
+        }
         Value::Object(fields) => {
             for (key, field) in fields {
                 let lower = key.to_ascii_lowercase();
@@ -104,13 +110,40 @@ pub fn mask_json(value: &mut Value) {
     }
 }
 
+/// In a command's list of words, the flag before a secret is what shows it to be one.
+fn mask_argument(pair: &mut [Value]) {
+    let [Value::String(flag), Value::String(word)] = pair else { return };
+    if flag.starts_with('-') {
+        let start = format!("curl {flag} ");
+        if let Some(masked) = mask(&format!("{start}{word}")).strip_prefix(&start) {
+            *word = masked.into();
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
+    fn a_secret_is_masked_in_a_list_of_words_and_among_cookies() {
+        let mut words = serde_json::json!([
+            "-u",
+            "bob:hunter22",
+            "--password",
+            "hunter22",
+            "-H",
+            "Cookie: a=1; sid=hunter22",
+            "-o",
+            "out"
+        ]);
+        mask_json(&mut words);
+        assert!(!words.to_string().contains("hunter22") && words[7] == "out", "{words}");
+    }
+
+    #[test]
     fn every_pattern_compiles() {
-        assert_eq!(SHAPES.len(), 12);
+        assert_eq!(SHAPES.len(), 13);
     }
 
     #[test]

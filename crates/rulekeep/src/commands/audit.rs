@@ -78,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 pub fn read_policy(path: &Path) -> anyhow::Result<Policy> {
     let bytes = std::fs::read(path).with_context(|| shown(path))?;
-    Ok(Policy::parse(&shown(path), &bytes)?)
+    Ok(Policy::parse_in(&crate::here::repo()?.root().to_string_lossy(), &shown(path), &bytes)?)
 }
 
 fn print(run: &RunAudit, what_if: bool) {

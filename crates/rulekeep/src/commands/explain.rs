@@ -54,6 +54,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             |path| FileIntent { tree: Some(Tree::default()), ..FileIntent::new(touch, cwd.join(path)) };
         deeds.extend(paths.into_iter().map(|path: PathBuf| Deed::Direct(Intent::File(intent(path)))));
     }
+    if let (Some(tool), Some(input)) = (&args.tool, &args.args) {
+        deeds.extend(rulekeep_hosts::tools::deeds(tool, input, &cwd));
+    }
     if let Some(command) = args.shell {
         let command = if command == "-" { std::io::read_to_string(std::io::stdin())? } else { command };
         deeds.push(Deed::Shell { command, cwd });

@@ -50,6 +50,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let (found, search) = look(&args, &repo, home.as_deref())?;
     let runs = args.out.clone().unwrap_or_else(|| repo.runs_dir());
+    if args.out.is_none() {
+        // This makes the state folder, which only its owner may enter.
+        drop(repo.lock()?);
+    }
+
     let importer = Importer { policy: &policy, runs: &runs, home: home.as_deref() };
     let (mut folders, mut hosts, mut live, mut problems) =
         (Vec::new(), BTreeMap::<_, u64>::new(), 0, search.problems);

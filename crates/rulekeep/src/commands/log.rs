@@ -1,7 +1,9 @@
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use rulekeep_core::journal::{self, Decision, Entry, Event, Header, Record};
+use rulekeep_core::journal::{self, Entry, Event, Header, Record};
+use rulekeep_core::tally::Tally;
 use rulekeep_core::verdict::Level;
 use rulekeep_store::journal::recent_runs;
 use rulekeep_store::{Error, Repo, atomic};
@@ -63,8 +65,18 @@ fn choose<'a>(runs: &'a [String], wanted: Option<&str>) -> anyhow::Result<&'a St
 
 fn list(repo: &Repo, runs: &[String], format: FormatFlag) -> anyhow::Result<()> {
     let record = |id: &String| {
-        let saved = atomic::read_cache(&repo.runs_dir().join(id).join(journal::RECORD_FILE));
-        Record { run_id: id.clone(), ..saved.unwrap_or_default() }
+        let [record, trace] =
+            [journal::RECORD_FILE, journal::TRACE_FILE].map(|name| repo.runs_dir().join(id).join(name));
+        let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        // The record is brought up to date only when a turn ends.
+        let saved = atomic::read_cache::<Record>(&record).unwrap_or_default();
+        if written(&record) > written(&trace) {
+            return Record { run_id: id.clone(), ..saved };
+        }
+        let mut tally = Tally::default();
+        let entries: Vec<Entry> = rulekeep_store::log::read_all(&trace).unwrap_or_default();
+        entries.iter().for_each(|entry| tally.add(entry.step, &entry.event));
+        Record { task_passed: saved.task_passed, ..tally.record(id) }
     };
     let records: Vec<_> = runs.iter().map(record).collect();
     if format.is_json() {
@@ -84,18 +96,10 @@ fn list(repo: &Repo, runs: &[String], format: FormatFlag) -> anyhow::Result<()> 
     Ok(())
 }
 
-fn decision(event: &Event) -> Option<&Decision> {
-    match event {
-        Event::Call { decision, .. } | Event::Observed { decision, .. } | Event::Reply { decision, .. } => {
-            Some(decision)
-        }
-        _ => None,
-    }
-}
-
 fn concerns(event: &Event, rule: &str) -> bool {
     matches!(event, Event::Pin { rules, .. } if rules.iter().any(|id| id == rule))
-        || decision(event)
+        || event
+            .decision()
             .is_some_and(|decision| decision.verdict.findings.iter().any(|finding| finding.rule == rule))
 }
 
@@ -126,7 +130,8 @@ fn show(Entry { step, agent, event, .. }: &Entry) {
     };
     let who = line(agent.name.as_deref().unwrap_or("?"));
     say!("{} {what:<8} {}", paint(FAINT, format!("{step:>4} {who:<16}")), line(&detail));
-    let findings = decision(event).iter().flat_map(|decision| &decision.verdict.findings).collect::<Vec<_>>();
+    let findings =
+        event.decision().iter().flat_map(|decision| &decision.verdict.findings).collect::<Vec<_>>();
     for finding in findings.into_iter().filter(|finding| finding.level > Level::Allow || finding.observed) {
         say!(
             "{:31}{} {} ({})",

@@ -193,6 +193,12 @@ fn report(outcome: &Outcome, quiet: bool) {
             printable(failure)
         ));
     }
+    if !outcome.too_late.is_empty() {
+        let limits = outcome.too_late.join(" and ");
+        output::warning(&format!(
+            "the {limits} came after the start, so only hooks held them. A new `run` takes them up."
+        ));
+    }
     if let Some(folder) = &outcome.leftovers {
         tell(&format!("half-saved files were moved to {}.", printable_line(&folder.to_string_lossy())));
     }

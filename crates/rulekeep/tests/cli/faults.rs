@@ -393,3 +393,19 @@ fn the_generic_protocol_carries_the_whole_story() {
     holds(send(json!({"event": "before", "version": 2})), "reason", "upgrade rulekeep");
     holds(send(json!({"event": "befor"})), "reason", "the events are");
 }
+
+#[test]
+fn a_pause_lifts_even_the_refusal_of_a_payload_that_cannot_be_read() {
+    let repo = Scratch::taskboard("rules: []");
+    let hook = || repo.rulekeep_with_input(&["hook", "claude"], r#"{"hook_event_name": "PreToolUse"}"#);
+    hook().says("deny");
+    repo.rulekeep(&["pause", "5m"]).exits(0);
+    hook().never_says("deny");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_is_lost_is_a_failure() {
+    let repo = Scratch::taskboard("rules: []");
+    repo.sh("rulekeep check --format sarif > /dev/full").exits(2).says("standard output");
+}

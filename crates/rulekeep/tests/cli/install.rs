@@ -302,3 +302,12 @@ fn doctor_reports_a_repository_that_git_will_not_read() {
     repo.write(".git/index", "not an index");
     repo.rulekeep(&["doctor"]).exits(1).says("scripts cannot be checked").says("git ls-files");
 }
+
+#[test]
+fn a_file_that_the_user_made_is_not_hidden_from_git() {
+    let repo = Scratch::taskboard("rules: []");
+    repo.write(".mcp.json", r#"{"mcpServers": {"mine": {"command": "mine"}}}"#);
+    repo.rulekeep(&["init", "--host", "claude", "--yes"]).exits(0);
+    repo.sh("git status --porcelain").says("?? .mcp.json");
+    assert!(!repo.read(".mcp.json").contains("rulekeep"));
+}

@@ -6,6 +6,7 @@ mod support;
 mod briefs;
 mod chat_rules;
 mod check;
+mod close_calls;
 mod deviations;
 mod docs;
 mod faults;

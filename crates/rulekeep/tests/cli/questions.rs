@@ -215,3 +215,15 @@ fn a_file_must_be_read_before_the_change_and_replies_are_sent_back_twice() {
     sub.stop().is_quiet().notifies("End with a verdict");
     claude.stop().is_quiet();
 }
+
+#[test]
+fn an_agents_own_questions_stay_apart_and_waive_no_rule() {
+    let repo = Scratch::taskboard(
+        "rules: [{id: push, text: Ask first, check: {approval_before: {command: git push}}}]",
+    );
+    let claude = Claude::start(&repo, "s");
+    repo.rulekeep(&["ask", "Tabs or spaces?"]).says("q1");
+    repo.rulekeep(&["ask", "May I drop the table?"]).says("q2");
+    repo.rulekeep(&["approve", "q1", "--always"]).exits(0);
+    claude.bash("git push").decides("ask");
+}

@@ -141,3 +141,12 @@ fn importing_warns_of_characters_that_hide_a_rule() {
     let repo = Scratch::repo(&[("AGENTS.md", "# Rules\n\u{1b}[32mNever force-push.\n")]);
     repo.rulekeep(&["rule", "import", "--dry-run"]).exits(0).says("AGENTS.md:2: ").says("may be missed");
 }
+
+#[test]
+fn an_id_that_is_taken_is_refused() {
+    let repo = Scratch::taskboard("rules: [{id: taken, text: Be kind}]");
+
+    repo.rulekeep(&["rule", "add", "Never edit app/", "--id", "taken", "--yes"])
+        .exits(2)
+        .says("choose another");
+}

@@ -214,3 +214,27 @@ rules:
     claude.stop();
     repo.rulekeep(&["audit"]).exits(0).says("2 verdicts taken as saved");
 }
+
+#[test]
+fn nothing_is_removed_or_overwritten_on_a_guess() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    Claude::start(&repo, "s").bash("rm migrations/0001_init.py").decides("deny");
+    repo.rulekeep(&["log", "--list"]).says("1 calls, 1 stopped");
+    repo.rulekeep(&["prune", "--older-than", "3m"]).exits(2).says("3mo");
+    repo.rulekeep(&["export", "--otlp-file", "README.md"]).exits(2).says("name another file");
+    (0..2).for_each(|_| drop(repo.rulekeep(&["export", "--otlp-file", "traces.jsonl"]).exits(0)));
+    let age = "cd .git/rulekeep/runs/claude-s && sed -i.old 's/\"version\": 1/\"version\": 99/' run.json \
+        && touch -t 202001010000 trace.jsonl";
+    repo.sh(age).exits(0);
+    repo.rulekeep(&["prune", "--keep", "0"]).says("cannot be read");
+    assert!(repo.path(".git/rulekeep/runs/claude-s").exists());
+}
+
+#[test]
+fn a_copied_run_is_as_old_as_its_last_event() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    Claude::start(&repo, "s").stop();
+    repo.rulekeep(&["report", "--since", "1d"]).says("1 run");
+    repo.sh(r#"sed -i.old 's/"at":1[0-9]/"at":15/' .git/rulekeep/runs/claude-s/trace.jsonl"#).exits(0);
+    repo.rulekeep(&["report", "--since", "1d"]).never_says("1 run");
+}

@@ -295,3 +295,32 @@ fn a_warning_on_a_call_that_another_rule_refuses_is_not_counted_as_a_refusal() {
     let refusing: Vec<_> = rules.filter(|rule| rule["refused"] != 0).map(|rule| &rule["id"]).collect();
     assert_eq!(refusing, ["contract.forbidden"]);
 }
+
+#[test]
+fn a_task_whose_worktree_is_gone_can_be_started_again() {
+    let repo = Scratch::repo(&[("t.yaml", "goal: Fix it\nforbidden_files: []\n")]);
+    repo.sh("git worktree add -q ../side && cd ../side && rulekeep task start t.yaml").exits(0);
+    repo.rulekeep(&["task", "start", "t.yaml"]).exits(2).says("another worktree");
+    repo.sh("git worktree remove --force ../side").exits(0);
+    repo.rulekeep(&["task", "start", "t.yaml"]).exits(0);
+}
+
+#[test]
+fn every_line_of_a_verification_script_counts() {
+    let brief =
+        "# Fix it\n\n**Files:** `a.py`\n\n## Verification\n\n```bash\ntest -f absent\nstat a.py\n```\n";
+    let repo = Scratch::repo(&[("t.md", brief), ("a.py", "")]);
+    repo.rulekeep(&["task", "start", "t.md"]).exits(0);
+    repo.rulekeep(&["task", "verify"]).exits(1);
+}
+
+#[test]
+fn a_follow_up_that_a_change_proposes_does_not_widen_it() {
+    let contract = "goal: Fix it\nallowed_files: [a.py]\nforbidden_files: []\nviolation_budget: 0\n";
+    let repo = Scratch::repo(&[(".rulekeep/tasks/t.yaml", contract), ("a.py", "")]);
+    let script = "git switch -qc work && rulekeep task start .rulekeep/tasks/t.yaml \
+        && rulekeep deviate --rule 1 --description Big --follow-up && rulekeep task verify && rulekeep task close \
+        && echo x > b.py && git add -A && git commit -qm Work";
+    repo.sh(script).exits(0);
+    repo.rulekeep(&["check", "--base", "main"]).exits(1).says("b.py");
+}

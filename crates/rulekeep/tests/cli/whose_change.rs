@@ -214,3 +214,53 @@ fn a_look_keeps_the_baseline_and_stays_within_what_the_rules_name() {
     claude.program("echo 'migrations/' >> .gitignore; echo more >> app/AGENTS.md").is_quiet();
     repo.sh(&format!("{snapshot} | cmp - .git/before")).exits(0);
 }
+
+#[test]
+fn a_second_session_with_fewer_rules_leaves_the_firsts_violation_standing() {
+    let repo = Scratch::taskboard("rules: []");
+    let first = Claude::start(&repo, "first");
+    first.prompt("Don't touch migrations/.");
+    first.program("echo x > migrations/0001_init.py").tells("migrations/0001_init.py");
+    Claude::start(&repo, "second");
+    assert!(first.stop().stopped());
+}
+
+#[test]
+fn a_rollback_keeps_what_the_user_did_between_sessions() {
+    let repo = Scratch::taskboard("rules: []");
+    repo.write("t.yaml", "goal: Fix it\nallowed_files: [app/**]\nforbidden_files: []\n");
+    repo.rulekeep(&["task", "start", "t.yaml"]).exits(0);
+    let first = Claude::start(&repo, "first");
+    first.write("app/api.py", "the agent's\n");
+    first.stop();
+    repo.write("app/mine.py", "mine\n");
+    Claude::start(&repo, "second");
+    repo.rulekeep(&["task", "rollback", "--yes"]).exits(0);
+    assert_eq!(repo.read("app/mine.py"), "mine\n");
+    assert_ne!(repo.read("app/api.py"), "the agent's\n");
+}
+
+#[test]
+fn an_ignored_file_that_was_deleted_comes_back_private() {
+    let repo = Scratch::taskboard("rules: [{id: env, text: Keep .env, check: {path_forbidden: .env}}]");
+    repo.sh("echo .env >> .gitignore; echo KEY=1 > .env; chmod 600 .env").exits(0);
+    let claude = Claude::start(&repo, "s");
+    claude.program("rm .env").tells("rulekeep restore");
+    claude.bash("rulekeep restore");
+    repo.sh("ls -l .env && cat .env").exits(0).says("-rw-------").says("KEY=1");
+}
+
+#[test]
+fn a_script_may_not_narrow_the_hooks_though_the_host_may_save_a_permission() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    let file = ".claude/settings.local.json";
+    let settings = |matcher: &str, allow: &[&str]| {
+        let hooks =
+            json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "rulekeep hook claude"}]}]});
+        json!({"hooks": hooks, "permissions": {"allow": allow}}).to_string()
+    };
+    repo.write(file, settings("*", &[]));
+    let claude = Claude::start(&repo, "s");
+    claude.bash_during("pytest", || repo.write(file, settings("*", &["Bash(false)"]))).is_quiet();
+    claude.bash_during("pytest", || repo.write(file, settings("Read", &["Bash(false)"]))).tells(file);
+}

@@ -1,6 +1,6 @@
 mod collector;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -50,6 +50,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let collector = args.otlp.map(Collector::open).transpose()?;
     let mut database = args.sqlite.as_deref().map(Database::open).transpose()?;
     let create = |path: &PathBuf| {
+        let mut start = Vec::new();
+        if path.is_file() {
+            std::fs::File::open(path)
+                .and_then(|file| file.take(64).read_to_end(&mut start))
+                .with_context(|| shown(path))?;
+        }
+        if !start.is_empty() && !start.starts_with(br#"{"resourceSpans""#) {
+            anyhow::bail!("{} is there already and holds no exported traces; name another file", shown(path));
+        }
         std::fs::File::create(path).map(|file| (file, shown(path))).with_context(|| shown(path))
     };
     let mut file = args.otlp_file.as_ref().map(create).transpose()?;

@@ -41,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         false => compile(text, &context),
     };
     args.model.complete(&mut proposals, text, &context)?;
-    match (args.id, proposals.as_mut_slice()) {
+    match (args.id.clone(), proposals.as_mut_slice()) {
         (Some(id), [only]) => only.rule.id = id,
         (Some(_), [_, _, ..]) => {
             bail!("this makes {} rules, so --id cannot name it; add one at a time", proposals.len())
@@ -53,6 +53,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let nothing =
         "That states no rule that rulekeep knows, so nothing was added. `--pin` carries it word for word.";
-    Offer::new(&repo, &tree, proposals, &[])?.settle(&args.confirm, nothing)?;
+
+    let offer = Offer::new(&repo, &tree, proposals, &[])?;
+    if let Some(id) = args.id.filter(|id| !offer.names(id)) {
+        bail!("another rule has the id `{id}`; choose another, or lift that one first");
+    }
+    offer.settle(&args.confirm, nothing)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -67,7 +67,9 @@ impl<'a> Offer<'a> {
                 .find(is_same)
                 .or_else(|| standing.iter().find(has_same_words));
             if let Some(twin) = twin {
-                let reason = format!("it is already there, as {}", twin.id);
+                let is_weaker = twin.mode < rule.mode || !twin.agents.is_empty();
+                let cure = if is_weaker { ", which is weaker; change its `mode` or `agents`" } else { "" };
+                let reason = format!("it is already there, as {}{cure}", twin.id);
                 offer.skipped.push((proposal.rule, reason));
             } else if lifted.iter().any(|other| is_same(&other) || has_same_words(&other)) {
                 offer
@@ -87,6 +89,11 @@ impl<'a> Offer<'a> {
             }
         }
         Ok(offer)
+    }
+
+    /// Whether the first new rule goes by this id.
+    pub fn names(&self, id: &str) -> bool {
+        self.new.first().is_none_or(|first| first.rule.id == id)
     }
 
     pub fn len(&self) -> usize {

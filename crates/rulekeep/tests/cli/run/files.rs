@@ -131,3 +131,15 @@ fn inside_another_broker_it_says_what_is_off_and_still_checks_at_exit() {
         .says("broken: creates migrations/new.py");
     user.run_with("--no-rules --quiet", "rulekeep run --require -- true").exits(2);
 }
+
+#[test]
+fn a_read_rule_that_comes_too_late_for_the_kernel_is_named() {
+    let user = User::taskboard(NO_MIGRATIONS);
+    needs!(user, "files");
+    let rule = "rules: [{id: env, text: Keep out, check: {path_forbidden: {glob: .env, ops: read}}}]";
+    let script = format!(
+        "(until [ -e app/started ]; do sleep 0.05; done; echo '{rule}' > rulekeep.yaml; touch app/changed) & \
+         rulekeep run -- sh -c 'touch app/started; until [ -e app/changed ]; do sleep 0.05; done'"
+    );
+    user.sh(&script).says("the read rules came after the start");
+}

@@ -1,0 +1,100 @@
+//! What a heading, lead-in or bullet means for the blocks under it.
+
+use super::clauses::{self, Setting};
+use crate::frames::is_label;
+use crate::frames::steps::Due;
+use crate::text::cursor::{Cursor, REACH};
+use crate::text::markdown::{Block, Kind};
+use crate::text::phrase::p;
+use crate::text::token::{Token, tokenize};
+
+const CROSSES: [char; 3] = ['❌', '🚫', '⛔'];
+
+/// What a block hands down to those under it.
+#[derive(Clone, Default)]
+pub struct Lead<'a> {
+    /// The words that they may complete, each lead-in followed by a colon.
+    pub tokens: Vec<Token<'a>>,
+    /// It forbids whatever is listed.
+    pub forbids: bool,
+    pub setting: Setting,
+    pub about_tests: bool,
+    /// Its heading is about all work, not about one part or kind of it.
+    pub is_general: bool,
+    pub due: Due,
+}
+
+/// A cross before a bullet says "never", and a tick undoes a heading that does.
+pub fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
+    let forbids = block.text.starts_with(CROSSES);
+    let is_marked = (forbids && !above.forbids) || (block.text.starts_with('✅') && above.forbids);
+    is_marked.then(|| Lead {
+        tokens: if forbids { tokenize("Never:") } else { Vec::new() },
+        forbids,
+        ..above.clone()
+    })
+}
+
+/// What a block that ends in the sentence `last` hands down.
+pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
+    let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
+    let is_heading = block.kind == Kind::Heading;
+    let (words, remark) = without_remark(words);
+    // "Generated files:" under "Do not edit" only sorts what is forbidden.
+    let category =
+        p!("{generated|auto_generated|vendored|build|lock} (file*|code|folder*|directory*|output*)");
+    if above.forbids && category.longest(words) == Some(words.len()) {
+        return above.clone();
+    }
+    let is_open = block.kind != Kind::Comment
+        && (is_heading || block.introduces() || words.len() <= 4)
+        && (1..REACH).contains(&words.len());
+    let mut tokens = Vec::new();
+    if is_open {
+        // "Before committing" and then "Run these:" together introduce a list.
+        if !is_heading && !above.forbids && above.tokens.len() + words.len() < REACH {
+            tokens.extend(&above.tokens);
+        }
+        tokens.extend(
+            words.iter().enumerate().map(|(at, token)| Token { spaced: token.spaced || at == 0, ..*token }),
+        );
+        tokens.push(Token::JOIN);
+    }
+    let own = if is_open { clauses::setting_of_lead(words, is_heading) } else { Setting::default() };
+    Lead {
+        forbids: is_open
+            && (is_label(words) || (block.introduces() && p!("<ban>|forbidden|prohibited").occurs_in(words))),
+        tokens,
+        setting: Setting {
+            conditional: above.setting.conditional || own.conditional || remark.conditional,
+            reported: above.setting.reported || own.reported,
+            asks: remark.asks,
+        },
+        due: Due::Open,
+        is_general: if is_heading { is_general(words) } else { above.is_general && !is_open },
+        about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
+    }
+}
+
+fn is_general(heading: &[Token]) -> bool {
+    let general =
+        p!("{agent|ai|core|general|ground|hard|critical|important|key|project|repository|development|working}
+         (rules|workflow|agreement*|instructions|guidelines|source* of truth|context|orientation)
+         |start here|getting started|quick_start [checklist]|first steps|read first");
+    let mut at = Cursor::new(heading, 0);
+    at.eat(general) && at.at_pause()
+}
+
+/// "Do not touch (without asking)" is the label "Do not touch". Its remark sets how the items hold.
+pub fn without_remark<'t, 'a>(words: &'t [Token<'a>]) -> (&'t [Token<'a>], Setting) {
+    let after_dash = words.rsplit(|token| token.is_mark("-")).next().filter(|rest| is_label(rest));
+    let start = words.iter().take(REACH).position(|token| p!("«|unless|without").has(token.text));
+    let Some((label, remark)) = start.map(|start| words.split_at(start)).filter(|(label, _)| is_label(label))
+    else {
+        return (after_dash.unwrap_or(words), Setting::default());
+    };
+    let asks = p!("[«] (unless|without)").longest(remark).is_some() && p!("<asking>").occurs_in(remark);
+    let is_emphasis = p!("« (refuse|even|no exception*)").longest(remark).is_some();
+    let conditional = !asks && !is_emphasis && p!("<condition>|in|on|for").occurs_in(remark);
+    (label, Setting { asks, conditional, reported: false })
+}

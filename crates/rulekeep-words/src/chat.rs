@@ -133,6 +133,12 @@ impl Chat {
     }
 
     fn capture(&mut self, mut rule: Rule, meaning: &Meaning, standing: &[Rule]) -> Option<Change> {
+        let (ban, for_now) = match meaning {
+            Meaning::Ban { deed, ask, for_now } => {
+                (Some((deed.clone(), *ask)), *for_now || (is_blanket(deed) && stops_all_work(deed, *ask)))
+            }
+            _ => (None, false),
+        };
         let is_same = |other: &Rule| match (&other.check, &rule.check) {
             (Some(theirs), Some(ours)) => {
                 other.mode != Mode::Observe && other.agents.is_empty() && theirs.covers(ours)
@@ -143,17 +149,11 @@ impl Chat {
         let lasting = self
             .held
             .iter()
-            .filter(|held| !held.for_now || held.rule.check == rule.check)
+            .filter(|held| !held.for_now || (for_now && held.rule.check == rule.check))
             .map(|held| &held.rule);
         if standing.iter().chain(lasting).any(is_same) {
             return None;
         }
-        let (ban, for_now) = match meaning {
-            Meaning::Ban { deed, ask, for_now } => {
-                (Some((deed.clone(), *ask)), *for_now || (is_blanket(deed) && stops_all_work(deed, *ask)))
-            }
-            _ => (None, false),
-        };
         let is_taken = |id: &str| {
             self.retired.iter().any(|old| old == id)
                 || standing.iter().chain(self.as_stated()).any(|rule| rule.id == id)

@@ -4,8 +4,22 @@ use super::{Brief, paths};
 use crate::markdown::{self, says};
 
 const NEGATIONS: [&str; 6] = ["do not ", "don't ", "don’t ", "never ", "must not ", "should not "];
-const CHANGING: [&str; 10] =
-    ["change", "modify", "edit", "touch", "alter", "rewrite", "changed", "modified", "edited", "touched"];
+const CHANGING: [&str; 13] = [
+    "change",
+    "modify",
+    "edit",
+    "touch",
+    "alter",
+    "rewrite",
+    "overwrite",
+    "update",
+    "regenerate",
+    "changed",
+    "modified",
+    "edited",
+    "touched",
+];
+const OTHER_CHANGES: [&str; 8] = ["add", "create", "delete", "move", "put", "remove", "rename", "write"];
 const READING: [&str; 6] = ["open", "read", "look", "view", "opened", "peek"];
 
 const NOT_WHOLE: &str = "it does not name whole files, so it is not enforced";
@@ -33,9 +47,10 @@ fn clauses(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let ends: Vec<usize> = found.iter().skip(1).map(|(start, _)| *start).chain([text.len()]).collect();
     found.into_iter().zip(ends).filter_map(move |((start, verb), end)| {
         let clause = text.get(verb..end)?;
-        let clause = [". ", "; ", " — ", " but ", " because ", " since "]
-            .iter()
-            .fold(clause, |c, stop| c.split(stop).next().unwrap_or(c));
+        let clause =
+            [". ", "; ", " — ", " but ", " because ", " since ", ", edit ", ", change ", ", use ", ", run "]
+                .iter()
+                .fold(clause, |c, stop| c.split(stop).next().unwrap_or(c));
         Some((
             text.get(..start)?,
             clause.trim_end_matches(['.', ',', ' ', ')', '*']).trim_end_matches(" and").trim_end_matches(','),
@@ -52,6 +67,9 @@ fn banned(clause: &str) -> (Vec<Ban>, &str) {
         match word.trim_matches([',', '*']).to_lowercase().as_str() {
             word if CHANGING.contains(&word) => bans.push(Ban::Change),
             word if READING.contains(&word) => bans.push(Ban::Read),
+            "make" if after.starts_with("changes to ") => {
+                return (vec![Ban::Change], &after["changes to ".len()..]);
+            }
             "or" | "be" | "at" | "even" | "create" | "add" | "delete" | "remove" | "rename" | "move" => {}
             _ => return (bans, rest),
         }
@@ -64,6 +82,13 @@ pub(super) fn read(line: usize, text: &str, brief: &mut Brief) {
     for (before, clause) in clauses(text) {
         let (bans, object) = banned(clause);
         if bans.is_empty() {
+            if says(&markdown::prose(clause), &OTHER_CHANGES) && !paths::mentioned(clause).is_empty() {
+                brief.remark(
+                    line,
+                    &format!("do not {clause}"),
+                    "it bans only some changes, so it is not enforced",
+                );
+            }
             continue;
         }
         let files = files(before, &without_notes(object), brief);
@@ -79,10 +104,13 @@ pub(super) fn read(line: usize, text: &str, brief: &mut Brief) {
 
 /// Applies the ban of a heading such as "Do not touch" to an item under it.
 pub(super) fn listed(ban: Ban, line: usize, item: &str, brief: &mut Brief) {
-    let files = paths::mentioned(&without_notes(item));
+    // What follows a dash or a colon explains, unless the paths are there.
+    let head =
+        item.split(['—', ':']).next().filter(|head| !paths::mentioned(head).is_empty()).unwrap_or(item);
+    let files = paths::mentioned(&without_notes(head));
     if files.is_empty() {
         brief.remark(line, item, "it names no path, so it is not enforced");
-    } else if is_qualified(item.split(['—', ':']).next().unwrap_or(item)) {
+    } else if is_qualified(head) || says(&markdown::prose(item), &["except"]) {
         brief.remark(line, item, NOT_WHOLE);
     } else {
         files.iter().for_each(|file| apply(ban, line, file, brief));
@@ -91,10 +119,10 @@ pub(super) fn listed(ban: Ban, line: usize, item: &str, brief: &mut Brief) {
 
 /// Whether the paths in these words may be what is spared, or are banned only for a time.
 fn is_qualified(words: &str) -> bool {
-    says(
-        &markdown::prose(words),
-        &["except", "other than", "outside", "else", "unless", "until", "before", "yet"],
-    )
+    let before_paths = words.split('`').next().unwrap_or(words);
+    says(&markdown::prose(words), &["except", "other than", "unless", "until"])
+        || says(&markdown::prose(&without_notes(words)), &["outside", "before", "yet"])
+        || says(before_paths, &["else"])
 }
 
 /// The text without its remarks in brackets, whose paths are not the ones that it bans.

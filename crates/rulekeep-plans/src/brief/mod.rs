@@ -7,6 +7,8 @@ mod sections;
 mod steps;
 mod tagged;
 
+pub use steps::is_command;
+
 use rulekeep_core::deviation::{self, Change};
 use rulekeep_core::document;
 use serde::Serialize;

@@ -228,6 +228,9 @@ impl<'a> Reader<'a> {
             Section::DoNot if is_prose && paths::mentioned(text).is_empty() => {
                 self.later.push((line, Some(Ban::Change), format!("Do not: {text}")))
             }
+            Section::DoNot if is_prose && text.starts_with('`') => {
+                self.later.push((line, Some(Ban::Change), text.to_owned()))
+            }
             Section::DoNot if is_prose => self.later.push((line, None, format!("Do not {text}"))),
             Section::Files if is_own => self.files(block, text),
             Section::Done if is_own => return self.done(block, text, following),

@@ -86,7 +86,7 @@ const PASSING: [&str; 9] =
     ["pass", "passes", "passed", "passing", "green", "succeeds", "success", "ok", "clean"];
 
 /// Whether the text starts like a command line.
-pub(super) fn is_command(text: &str) -> bool {
+pub fn is_command(text: &str) -> bool {
     let mut words =
         text.trim_start_matches(STOP_AT_FAILURE).trim_start_matches('(').split_whitespace().skip_while(
             |word| {
@@ -113,10 +113,14 @@ pub(super) fn has_blank(command: &str) -> bool {
 
 /// The words that say what a command does: no paths, options or quoted text.
 fn verbs(command: &str) -> String {
+    let command = command.replace(['\n', ';'], " && ");
     let unquoted = command.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace);
     let mut starts = true;
     let words = unquoted.filter(|word| {
-        let is_program = std::mem::replace(&mut starts, matches!(*word, "&&" | "||" | "|"));
+        let is_program = std::mem::replace(
+            &mut starts,
+            matches!(*word, "&&" | "||" | "|" | "bash" | "sh" | "node" | "python" | "python3"),
+        );
         is_program || !word.starts_with('-') && !word.contains(['/', '\\', '.'])
     });
     words.collect::<Vec<_>>().join(" ")
@@ -132,8 +136,14 @@ pub(super) fn acts(command: &str) -> bool {
     // `db:migrate` and `./deploy.sh` act; `test:deploy` does not.
     let parts = |word: &str| {
         let name = word.rsplit('/').next().unwrap_or(word);
-        let is_check = name.split([':', '-', '.']).next().is_some_and(|start| CHECKS.contains(&start));
-        if is_check { "check".to_owned() } else { name.replace([':', '.'], " ") }
+        let is_test = ["test", "check"].iter().any(|start| name.starts_with(start)) || name.contains("::");
+        if is_test {
+            "check".to_owned()
+        } else if name.contains([':', '.']) {
+            name.replace([':', '.', '-'], " ")
+        } else {
+            name.to_owned()
+        }
     };
     let verbs = format!(" {} ", verbs(command).split(' ').map(parts).collect::<Vec<_>>().join(" "));
     ACTS.iter().any(|act| verbs.contains(&format!(" {act} ")))

@@ -243,7 +243,14 @@ fn a_damaged_brief_gives_files_or_an_error() {
 
 #[test]
 fn a_step_that_deploys_under_any_name_is_no_criterion() {
-    for command in ["npm run deploy:prod", "./scripts/deploy.sh prod", "rails db:migrate"] {
+    for command in [
+        "npm run deploy:prod",
+        "./scripts/deploy.sh prod",
+        "rails db:migrate",
+        "npm run build; ./deploy.sh prod",
+        "bash scripts/deploy.sh",
+        "npm run build:deploy",
+    ] {
         assert_eq!(criteria(&format!("Run: `{command}`\nExpected: success")), json!([]), "{command}");
     }
     assert_ne!(criteria("Run: `npm run test:deploy`\nExpected: success"), json!([]));
@@ -258,6 +265,11 @@ fn a_ban_takes_the_files_that_it_is_about_and_no_others() {
     assert_eq!(banned("Do not change anything else in `a.py`."), "");
     assert_eq!(banned("## Do not touch\n\n- Anything outside `a.py`"), "");
     assert_eq!(banned("## Do not touch\n\n- `scripts/` (put helpers in `a.py` instead)"), "scripts/**");
+    assert_eq!(banned("Do not edit `gen/api.py`, edit `a.py` instead."), "gen/api.py");
+    assert_eq!(banned("## Do not touch\n\n- `gen/api.py` — generated from `a.py`"), "gen/api.py");
+    assert_eq!(banned("Do not touch `db/` (it ran before) or anything else."), "db/**");
+    assert_eq!(banned("Do not make changes to `lib/x.py`."), "lib/x.py");
+    assert_eq!(banned("## Do not\n\n- `db/`"), "db/**");
     assert_eq!(banned("Do not create or modify anything in `scripts/`."), "scripts/**");
     assert_eq!(banned("Do not touch `vendor/` (third party) or `scripts/`."), "vendor/** scripts/**");
 }

@@ -92,8 +92,18 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_about_changes = at.sees(p!("<changes> to"));
     // "The image has only Go: no npm" describes the image.
     let describes = p!("uses|has|have|needs|runs|ships|references").occurs_in(at.behind());
+    // "The tests are hermetic (no network access)", "Great, no changes to the tests"
+    let is_remark = at.back().follows(":-(") && p!("is|are|feature*|test*").occurs_in(at.behind());
+    let is_offline = describes || is_remark || scene.about_tests;
+    if scene.context.origin == Origin::Chat && p!("great|nice|good|weird|pros").occurs_in(at.behind()) {
+        return None;
+    }
     let mut found = deeds(at, scene, Joined::ByOr);
-    found.known.retain(|deed| !(describes && matches!(deed, Deed::Run(_) | Deed::Write(_) | Deed::Adopt(_))));
+    found.known.retain(|deed| match deed {
+        Deed::Run(_) | Deed::Write(_) | Deed::Adopt(_) => !describes,
+        Deed::Connect { .. } => !is_offline,
+        _ => true,
+    });
     at.eat(p!("[is|are] (allowed|permitted)"));
     let is_rule = !found.known.is_empty() || is_about_changes || scene.context.origin != Origin::Chat;
     is_rule.then(|| bans(found, tail(at, scene), false))
@@ -162,6 +172,8 @@ pub fn out_of_git(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 pub fn without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     // In a file, "add one without touching `core/`" is a recipe.
     at.need(p!("without")).filter(|()| scene.context.origin != Origin::File)?;
+    // "Let users save without publishing" is about the program.
+    (!p!("possible to|a way to|able to|let*|allow*|so that").occurs_in(at.behind())).then_some(())?;
     at.peek().filter(|verb| verb.text.ends_with("ing"))?;
     let found = deeds(at, scene, Joined::ByOr);
     (!found.known.is_empty()).then(|| bans(found, tail(at, scene), false))

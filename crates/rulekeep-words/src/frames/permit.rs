@@ -15,15 +15,21 @@ pub fn you_may(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let lasting = at.eat(p!("you [now] (can|may) {now|also|still|freely}|feel free to
          |(youre|you are) [now] (allowed|free|welcome|ok|okay) to
          |(its|it is) [now] (ok|okay|fine|safe|alright) [now] [for you] to|(ok|okay|fine) to"));
+    // "I'll review it and push" is the user's plan.
+    let is_for_later =
+        p!("ill|(i|we) will|(im|i am) going to|let me|wait (for|until)").occurs_in(at.behind());
     let is_order = scene.context.origin == Origin::Chat
         && (at.eat(p!("go ahead [and|with|,]"))
-            || at.sees(p!("push|commit|force_push|merge|rebase|amend|publish|run|open|create")));
+            || (!is_for_later
+                && at.sees(p!("push|commit|force_push|merge|rebase|amend|publish|run|open|create"))));
+    (!p!("later|tomorrow|afterwards|eventually").occurs_in(at.behind())).then_some(())?;
     let found =
         if lasting || is_order { deeds(at, scene, Joined::Freely).known } else { vec![is_open(at, scene)?] };
     let once = at.eat(p!("{now|for me} [just] (once|this once|this time|this one time)"));
     at.eat(p!("{now|again|freely|for me|if (needed|necessary|you need to|you want|you like)|as needed
            |(whenever|when) you (want|like)}"));
     tail(at, scene).filter(|tail| !tail.ask && !found.is_empty())?;
+    (!at.sees(p!("[,] but (not|only)"))).then_some(())?;
     // An order to edit is not used up by the first edit.
     let permit =
         |deed| Meaning::Permit { once: once || (!lasting && !matches!(deed, Deed::Files { .. })), deed };
@@ -32,8 +38,16 @@ pub fn you_may(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "migrations are fair game now"
 fn is_open(at: &mut Cursor, scene: Scene) -> Option<Deed> {
-    let open = p!("(is|are) [now] (fair game|unfrozen|editable|(fine|ok|okay) to <edit>|no longer (frozen
-           |off_limits|read_only|protected))");
+    let open = p!(
+        "(is|are) [now] (fair game|unfrozen|editable|(fine|ok|okay) to <edit>|the exception|no longer (frozen
+           |off_limits|read_only|protected))"
+    );
+    // "Never edit `src/`, but `src/main.ts` is fine"
+    let open = if at.follows_word(p!("but")) {
+        p!("(is|are) (fine|ok|okay|allowed|editable) [to <edit>]")
+    } else {
+        open
+    };
     open.occurs_in(at.ahead()).then_some(())?;
     let found = paths(at, scene, Sense::Place)?;
     at.eat(open).then(|| Deed::files(CHANGE, found))
@@ -41,9 +55,11 @@ fn is_open(at: &mut Cursor, scene: Scene) -> Option<Deed> {
 
 /// "Drop rule chat.no-push", "forget that rule"
 pub fn drop_rule(at: &mut Cursor, _: Scene) -> Option<Vec<Meaning>> {
+    // A lint's rule is "ignored" or "removed", after some words about it.
+    let is_ours = !at.sees(p!("remove|ignore")) && at.behind().len() <= 3;
     at.need(p!("drop|lift|forget|remove|cancel|scrap|ignore"))?;
     if at.eat(p!("(that|this|the last|my last) rule")) {
-        return at.at_pause().then(|| vec![Meaning::Drop(None)]);
+        return (is_ours && at.at_pause()).then(|| vec![Meaning::Drop(None)]);
     }
     at.eat(p!("[the] rule*"));
     let ids = at.list(|at| {

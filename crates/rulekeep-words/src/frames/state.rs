@@ -96,6 +96,11 @@ fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
     )) {
         return Some(CHANGE.to_vec());
     }
+    // "`a` is untouched" reports, and "`core/` - immutable, pure data" describes the code.
+    let describes = at.sees(p!("(is|are) untouched|(is|are) read_only , so <the>"))
+        || (at.sees(p!("(-|:) (immutable|read_only) ,"))
+            && !p!("<ban>|frozen|off_limits").occurs_in(at.ahead()));
+    (!describes).then_some(())?;
     at.need(p!(
         "(is|are|stay*|remain*|(must|should) (stay|remain|be|be left|be treated as)|-|:) {strictly|now
            |all|both|completely|also|considered}"

@@ -273,7 +273,8 @@ impl<'a> Step<'a> {
 
     /// Whether it denies, offers a choice, or tells what something else does.
     fn is_doubtful(&self) -> bool {
-        p!("not|never|dont|no|avoid|skip|instead|or|either|one of|can|may|could|might|consider|prefer~*|try
+        p!("shouldnt|mustnt|neednt|wont|doesnt|cant|cannot|unnecessary|ideally|feel free|too slow|<consult>
+             |not|never|dont|no|avoid|skip|instead|or|either|one of|can|may|could|might|consider|prefer~*|try
              |recommended|<hedge>|example*|such as|like|runs|ran|will|automatically|uses|executes|fails|i|we
              |(is|are|gets) run|backend|frontend|?")
         .occurs_in(&self.words)
@@ -295,12 +296,14 @@ impl<'a> Step<'a> {
     fn is_order(&self) -> bool {
         let is_label = self.words.first().is_some_and(|first| first.is_mark(":") || first.kind == Kind::Code)
             || self.words.windows(2).any(|pair| pair[0].is_mark(":") && pair[1].kind == Kind::Code);
-        is_label
-            || p!(
-                "run|re_run|do this|use|execute|verify|validate|check|ensure|make sure|must|always|format|regenerate
-                 |pass*"
-            )
-            .occurs_in(&self.words)
+        // In "maintainers run it" the verb opens no clause.
+        let opens_order = |index: usize| {
+            let at = Cursor::new(&self.words, index);
+            (index == 0 || at.follows(",:;-(") || at.follows_word(p!("and|then")))
+                && at.sees(p!("{<agent>|should|need to|please|first|then|also|(be sure|remember) to}
+                    (run|re_run|do this|use|execute|verify|validate|check|ensure|make sure|format|regenerate)"))
+        };
+        is_label || p!("must|always|pass*").occurs_in(&self.words) || (0..self.words.len()).any(opens_order)
     }
 }
 

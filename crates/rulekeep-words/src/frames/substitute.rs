@@ -38,13 +38,15 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     }
     let leaves_no_choice = match purpose {
         Some(purpose) => {
-            (has_verb && p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose))
-                || (is_order && p!("for (python|javascript|js|node|workspace|install~*)").occurs_in(purpose))
+            let is_general = p!("for (all|every|everything)|package*|dependency*").occurs_in(purpose)
+                || (is_order && p!("for (python|javascript|js|node|workspace)").occurs_in(purpose));
+            has_verb && is_general && !p!("in (the|a|an)").occurs_in(purpose)
         }
         // Written down as a rule, a plain "use pnpm" is enough.
         None => is_order,
     };
-    let exclusive = exclusive || leaves_no_choice;
+    let is_general = purpose.is_none_or(|purpose| p!("<everywhere>|as <the>").longest(purpose).is_some());
+    let exclusive = (exclusive && is_general) || leaves_no_choice;
     let contrast = |at: &mut Cursor| {
         at.need(p!(
             "[,|-|;] [and] (not|never|no|instead of|rather than|in place of|over) [with|through|via|running

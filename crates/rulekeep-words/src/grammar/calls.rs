@@ -4,12 +4,14 @@ use super::Scene;
 use super::commands::{Verb, command, commands};
 use super::deeds::{Deed, Run};
 use super::idioms::{IDIOMS, Means};
+use super::literals::literal;
+use crate::Origin;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
 
 /// "force-push to main", "new dependencies"
-pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
+pub fn idiom(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("<the> [direct|directly]"));
     if at.eat(p!("work~|develop~|make~ changes|(do~|perform~) [any] work")) {
         return Some(vec![Deed::Run(Run {
@@ -21,8 +23,7 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
     let from = *at;
     let means = at.choose(IDIOMS)?;
-    // "Do not commit:" is completed by the list under it.
-    (at.since(from).len() > 1 || !at.sees(p!(":"))).then_some(())?;
+    (!has_object_elsewhere(from, *at, scene)).then_some(())?;
     Some(vec![match means {
         Means::Commands(commands) => {
             // "skip the hooks with `--no-verify`" says the same thing twice.
@@ -45,6 +46,24 @@ pub fn idiom(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
             Deed::Connect { hosts: Vec::new(), except: except.unwrap_or_default() }
         }
     }])
+}
+
+/// "Do not commit:" and "`.env` (never commit)" are about some files, not about committing.
+fn has_object_elsewhere(from: Cursor, after: Cursor, scene: Scene) -> bool {
+    let words = after.since(from);
+    if p!("(commit|push) [it|this|that]").longest(words) != Some(words.len()) || !after.at_pause() {
+        return false;
+    }
+    let names_files = |token: &Token| literal(token, scene.context).is_some();
+    let is_mentioned = || {
+        from.behind().iter().any(names_files)
+            || p!("secret*|key*|token*|credential*|password*|lock_file*").occurs_in(from.behind())
+    };
+    match scene.context.origin {
+        _ if after.sees(p!(":")) => true,
+        Origin::File => words.len() > 1 || is_mentioned(),
+        _ => after.sees(p!("»")) && is_mentioned(),
+    }
 }
 
 /// "add `Co-Authored-By:` lines", "add yourself as a co-author", "mention Claude in commit messages"
@@ -109,18 +128,10 @@ pub fn run(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("(commit~|push~|install~ [packages|dependencies]|bypass~ [it|them]) (with|using|via) [e.g.]"));
     // "Bare" leaves room for the same tool through the project's runner.
     let is_bare = at.sees(p!("bare|naked"));
-    let mut found = commands(at, verb)?;
+    let found = commands(at, verb)?;
     let runner = [("uv.lock", "uv run"), ("poetry.lock", "poetry run")]
         .into_iter()
         .find(|(lock, _)| is_bare && !scene.context.tree.ending_in(lock).is_empty());
-    let interpreted = |command: &String| {
-        let ending = command.split(' ').next()?.rsplit_once('.')?.1;
-        [("py", "python"), ("js", "node")]
-            .iter()
-            .find(|(known, _)| *known == ending)
-            .map(|(_, program)| format!("{program} {command}"))
-    };
-    found.extend(found.iter().filter_map(interpreted).collect::<Vec<_>>());
     let instead = runner.iter().map(|(_, runner)| (*runner).to_owned()).collect();
     Some(vec![Deed::Run(Run { instead, ..with_branches(at, found, false) })])
 }

@@ -182,7 +182,10 @@ fn is_program(word: &str) -> bool {
 /// Whether a command can be required to pass: a checklist also has steps that set up, serve or commit.
 pub fn is_check(command: &str) -> bool {
     let words: Vec<_> = command.split(' ').collect();
-    let is_step = |word: &&str| p!("dev|start|serve|watch|--watch|add|i").has(word);
+    let is_step = |word: &&str| {
+        p!("dev|start|serve|watch|--watch|add|i|up|runserver|storybook|preview|deploy|release|publish")
+            .has(word)
+    };
     match words.as_slice() {
         ["git", "diff", ..] => true,
         ["*" | "cd" | "git" | "gh" | "source" | "export" | "echo", ..] => false,

@@ -8,6 +8,7 @@ use super::languages::language;
 use super::literals::floating;
 use super::paths::{Paths, Sense, area, paths};
 use super::snippets::{Named, Snippet, snippet};
+use crate::Origin;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, tokenize};
@@ -65,6 +66,8 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
         let &(pattern, habitat) = at.choose(HARD_CODED)?;
         return Some(placed(at, scene, &[Snippet { pattern: pattern.to_owned(), habitat }]));
     }
+    // In a message these are everyday words.
+    (scene.context.origin != Origin::Chat || !at.sees(p!("[use] (panic|tabs|regions)"))).then_some(())?;
     let imports = at.eat(p!("import~ [directly] [from]"));
     let uses = at.eat(p!("(use~|call~|use of) {:}")) || at.follows_word(p!("no"));
     at.eat(p!(

@@ -35,13 +35,13 @@ const TEST_RUNNERS: &[&str] = &[
 pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("[do~ [a]] [git] force_push~* [anything]|push~ with force"), Commands(&["git push --force"])),
     (
-        p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|them|[the|your|any] (changes|code
+        p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|[the|your|any] (changes|code
                |commits|work|branch)]
             [to [the] (remote [repository]|origin|github|upstream)|to any (branch|remote)]"),
         Commands(&["git push"]),
     ),
     (
-        p!("[git] (commit~*|auto_commit~) [anything|it|this|that|them|[the|your|any] (changes|code
+        p!("[git] (commit~*|auto_commit~) [anything|it|this|that|[the|your|any] (changes|code
                |work)] [to git]
             |(make~|create~) <the> [new] [git] commit*"),
         Commands(&["git commit"]),
@@ -158,7 +158,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (
         p!("(run~|apply~) <the> [database|db] migration*"),
         Commands(&[
-            "* manage.py migrate",
+
             "manage.py migrate",
             "alembic upgrade",
             "prisma migrate dev",

@@ -5,6 +5,7 @@ use super::commands::{Verb, command};
 use super::constructs::Habitat;
 use super::content::place;
 use super::deeds::{Deed, Lines, deed};
+use super::tail::is_pair;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -154,6 +155,9 @@ fn next_verb(at: &mut Cursor) -> Option<()> {
 
 fn separator(at: &mut Cursor, joined: Joined, after_bare_verb: bool) -> Option<()> {
     let has_or = at.sees(p!("[,] [and or] (or|nor)"));
+    if is_pair(*at) {
+        return None;
+    }
     at.need(p!("<and>"))?;
     let is_comma = at.follows(",");
     if at.at_pause()
@@ -172,5 +176,7 @@ fn separator(at: &mut Cursor, joined: Joined, after_bare_verb: bool) -> Option<(
         at.peek().is_some_and(|next| next.kind == Kind::Code || next.text.ends_with("ing"));
     let goes_on =
         has_or || closes_with_or || is_noun_or_gerund || (after_bare_verb && at.sees(p!("push|merge|tag")));
-    (goes_on || joined == Joined::Freely).then_some(())
+    // "`pip install`, use `uv add`"
+    let advises = is_comma && !has_or && !closes_with_or && at.sees(p!("use|prefer|try"));
+    ((goes_on || joined == Joined::Freely) && !advises).then_some(())
 }

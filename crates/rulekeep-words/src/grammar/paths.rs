@@ -264,6 +264,7 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     if let [name] = globs.as_mut_slice()
         && name.starts_with('.')
         && !name.starts_with(".env")
+        && name != ".changeset"
         && !name.contains('/')
         && at.sees(p!("file*"))
     {

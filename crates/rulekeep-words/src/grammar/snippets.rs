@@ -128,7 +128,8 @@ fn literally(text: &str, named: Named) -> Option<String> {
     // Flags, paths and placeholders are not code.
     let is_variable = text.starts_with('$') && !text.contains(char::is_lowercase);
     let is_path = text.contains(['/', '<']) || text.rfind('\\').is_some_and(|at| at > 0);
-    let is_other = text.starts_with('-') || is_variable || is_path || text.ends_with('*');
+    let is_sample = text.split(|c| !is_word(c)).any(|word| p!("foo|bar|baz").has(word));
+    let is_other = is_sample || text.starts_with('-') || is_variable || is_path || text.ends_with('*');
     let is_distinct = (has_sign || is_compound || (is_phrase && named == Named::Used))
         && !is_other
         && text.is_ascii()

@@ -25,7 +25,7 @@ pub fn tail(at: &mut Cursor, scene: Scene) -> Option<Tail> {
     let mut tail = Tail::default();
     while qualifier(at, scene, &mut tail)? {}
     let ends = at.at_pause() || at.sees(p!("<reason>|and|but|or|then|instead|use"));
-    if !ends || (at.sees(p!(", (<condition>|in|on|for)")) && !starts_advice(*at)) {
+    if !ends || is_pair(*at) || (at.sees(p!(", (<condition>|in|on|for)")) && !starts_advice(*at)) {
         return None;
     }
     // "…; use it only when you must", "… — except in tests"
@@ -42,6 +42,12 @@ pub fn tail(at: &mut Cursor, scene: Scene) -> Option<Tail> {
         rest.take(Some);
     }
     Some(tail)
+}
+
+/// "Never commit and push in one step" bans neither alone.
+pub fn is_pair(at: Cursor) -> bool {
+    at.sees(p!("and (then|forget)"))
+        || (at.sees(p!("and")) && p!("in one|at the same time|at once|together").occurs_in(at.ahead()))
 }
 
 /// In "…, if you need one, ask" the condition belongs to the next clause.
@@ -80,7 +86,10 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
     } else if let Some(inside) = at.attempt(|at| at.aside().filter(|inside| !has_own_rule(*inside))) {
         let asks = inside.sees(p!("<consent>")) || is_consent(inside);
         tail.ask |= asks;
-        return (asks || !inside.sees(p!("<condition>|in|on|for"))).then_some(true);
+        let narrows = inside.sees(p!("<condition>|in|on|for|to"))
+            || (inside.ahead().len() <= 3
+                && p!("field*|line*|section*|block*|optional").occurs_in(inside.ahead()));
+        return (asks || !narrows).then_some(true);
     } else {
         // In a file there was no first time for "again" to follow.
         let is_repeat = scene.context.origin == Origin::File && at.sees(p!("again"));

@@ -83,8 +83,9 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             Some(before) => {
                 when.before.extend(before);
                 // "before committing Terraform changes"
-                if let Some(changed) = at.attempt(|at| by_noun(at, scene)) {
-                    when.limit_to(changed);
+                match at.attempt(|at| by_noun(at, scene)) {
+                    Some(changed) => when.limit_to(changed),
+                    None => (!names_changes(*at)).then_some(())?,
                 }
             }
             None => {
@@ -141,6 +142,13 @@ pub fn moments(at: &mut Cursor) -> Option<Vec<Moment>> {
     })?;
     (at.at_pause()
         || at.sees(p!("<condition>|<imperative>|<reason>|<everywhere>|to|and|that|you|or"))
-        || p!("changes").occurs_in(&at.ahead()[..at.ahead().len().min(4)]))
+        || names_changes(*at))
     .then(|| found.concat())
+}
+
+/// Whether "Rust changes" or "big changes" comes next.
+fn names_changes(mut at: Cursor) -> bool {
+    !at.sees(p!("<imperative>"))
+        && at.skip_until(p!("changes|<condition>|to")).len() <= 3
+        && at.sees(p!("changes"))
 }

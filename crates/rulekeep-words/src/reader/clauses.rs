@@ -45,17 +45,23 @@ pub fn has_cue(tokens: &[Token]) -> bool {
 /// What a heading or lead-in makes of everything under it.
 pub fn setting_of_lead(words: &[Token], is_heading: bool) -> Setting {
     let at = Cursor::new(words, 0);
-    let limits = if is_heading {
-        at.sees(p!("if|when|whenever|while|during|until|unless|in case"))
-    } else {
-        starts_condition(at)
+    let opens = if is_heading { at.sees(p!("after|in|on|for")) } else { starts_condition(at) };
+    let limits_from = |index| {
+        let at = Cursor::new(words, index);
+        let limits = at.sees(p!("if|when|whenever|while|during|until|unless|in case|only (to|for|in)"))
+            || (at.sees(p!("for")) && at.follows_word(p!("rules")));
+        (limits || (index == 0 && opens)) && !is_idle(at)
     };
+    let names_occasion = is_heading && p!("(review|plan|planning|debug) mode|docs_only").occurs_in(words);
+    let conditional = names_occasion || (0..words.len()).any(limits_from);
     let is_sample = p!("example*|sample*").occurs_in(words) && words.len() <= 4;
-    Setting {
-        conditional: limits && !is_idle(at),
-        reported: is_sample || (!is_heading && is_report(words)),
-        asks: false,
-    }
+    Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), asks: false }
+}
+
+/// Whether a paragraph that opens so is about one occasion: "When you review a change, …".
+pub fn opens_occasion(sentence: &[Token]) -> bool {
+    let at = Cursor::new(sentence, 0);
+    at.sees(p!("when|while|during")) && !is_idle(at)
 }
 
 /// Reads a sentence whose first `lead` tokens come from the lead-ins above it.
@@ -231,7 +237,8 @@ fn starts_condition(at: Cursor) -> bool {
 
 /// Whether a clause only looks like a condition.
 fn is_idle(mut at: Cursor) -> bool {
-    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|in (general|particular|short|the meantime)
+    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|for [all] (<agent>|ais|llms|developers)
+         |in (general|particular|short|the meantime)
          |for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)
          |(before|when) you (start|begin)
@@ -249,5 +256,15 @@ fn is_report(words: &[Token]) -> bool {
     let is_label = p!("<ban>|rule*|handling|guideline*|convention*|(i|we) [already] said").occurs_in(words);
     let is_short_report =
         p!("<the> (log*|output|error|traceback)|it says|i (get|got)").longest(words) == Some(words.len());
-    !is_label && reporting.occurs_in(words) && (words.len() > 2 || is_short_report)
+    is_specification(words)
+        || (!is_label && reporting.occurs_in(words) && (words.len() > 2 || is_short_report))
+}
+
+/// "Add a `--dry-run` option:" and "Write a guide with these rules:" say what to build.
+fn is_specification(words: &[Token]) -> bool {
+    let is_flag = |word: &Token| word.text.starts_with("--");
+    let builds = Cursor::new(words, 0).sees(p!("[please] (add|write|create|draft|implement)"));
+    matches!(words, [only] if is_flag(only))
+        || (builds
+            && (words.iter().any(is_flag) || p!("option|flag|mode|rule*|guideline*|hook").occurs_in(words)))
 }

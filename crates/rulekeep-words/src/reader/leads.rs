@@ -8,6 +8,7 @@ use crate::text::markdown::{Block, Kind};
 use crate::text::phrase::p;
 use crate::text::token::{Token, tokenize};
 
+const LONGEST_WORD: usize = 300;
 const CROSSES: [char; 3] = ['❌', '🚫', '⛔'];
 
 /// What a block hands down to those under it.
@@ -27,7 +28,9 @@ pub struct Lead<'a> {
 /// A cross before a bullet says "never", and a tick undoes a heading that does.
 pub fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
     let forbids = block.text.starts_with(CROSSES);
-    let is_marked = (forbids && !above.forbids) || (block.text.starts_with('✅') && above.forbids);
+    let is_marked = (forbids && !above.forbids)
+        || (block.text.starts_with('✅')
+            && (above.forbids || p!("<ban>|<ban-label>").occurs_in(&above.tokens)));
     is_marked.then(|| Lead {
         tokens: if forbids { tokenize("Never:") } else { Vec::new() },
         forbids,
@@ -39,6 +42,8 @@ pub fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
 pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
     let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
     let is_heading = block.kind == Kind::Heading;
+    let is_mixed =
+        p!("(do|dos) (and|or|,|-|vs) (dont|donts|do not*)|and [things|what] to avoid").occurs_in(words);
     let (words, remark) = without_remark(words);
     // "Generated files:" under "Do not edit" only sorts what is forbidden.
     let category =
@@ -48,7 +53,10 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
     }
     let is_open = block.kind != Kind::Comment
         && (is_heading || block.introduces() || words.len() <= 4)
-        && (1..REACH).contains(&words.len());
+        && (1..REACH).contains(&words.len())
+        && !is_mixed
+        // Each item is read with its lead, so a huge one would be read again and again.
+        && words.iter().all(|word| word.text.len() < LONGEST_WORD);
     let mut tokens = Vec::new();
     if is_open {
         // "Before committing" and then "Run these:" together introduce a list.

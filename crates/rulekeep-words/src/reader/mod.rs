@@ -33,16 +33,18 @@ pub struct Statement {
 /// The statements of a text, in order.
 pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
     let blocks = blocks(text.trim_start_matches('\u{feff}'), context.origin);
-    let tokens: Vec<_> = blocks.iter().map(|block| tokenize(&block.text)).collect();
+    let all_tokens: Vec<_> = blocks.iter().map(|block| tokenize(&block.text)).collect();
     let (mut leads, mut found, top) = (Vec::<Lead>::new(), Vec::new(), Lead::default());
-    for (index, (block, tokens)) in blocks.iter().zip(&tokens).enumerate() {
+    for (index, (block, tokens)) in blocks.iter().zip(&all_tokens).enumerate() {
         let above = block.parent.and_then(|parent| leads.get(parent)).unwrap_or(&top);
         let marked = marked_lead(block, above);
         let lead = marked.as_ref().unwrap_or(above);
         let sentences: Vec<_> = sentences(tokens).collect();
+        let has_child = blocks.get(index + 1).is_some_and(|next| next.parent == Some(index));
+        let under = all_tokens.get(index + 1).filter(|_| has_child).map_or(&[][..], Vec::as_slice);
         let is_read = !above.setting.reported && block.kind != Kind::Comment;
         for (number, sentence) in sentences.iter().enumerate().filter(|_| is_read) {
-            let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number };
+            let around = Neighbours { lead: &lead.tokens, sentences: &sentences, number, under };
             let phrased = read(block, lead, &around, context);
             let is_settled = |(_, meanings): &(_, Vec<_>)| {
                 meanings.iter().any(|m| !matches!(m, Meaning::Unchecked(_) | Meaning::Usual { .. }))
@@ -68,7 +70,7 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
         leads.push(Lead { due, ..hand_down(block, last, above) });
     }
     // A message's commands are steps of its task, not the project's habits.
-    usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &tokens });
+    usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &all_tokens });
     // A lead-in that its items complete is no rule by itself.
     let lead_of = |block: usize| {
         std::iter::successors(blocks[block].parent, |&above| blocks[above].parent)
@@ -99,7 +101,10 @@ fn read(
     let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
     let scene = Scene { context, topic: &topic, assigned: &assigned, about_tests: lead.about_tests };
     let whole = [lead_in, sentence].concat();
-    let mut reading = clauses::read(&whole, lead_in.len(), scene, lead.setting);
+    let mut setting = lead.setting;
+    setting.conditional |=
+        context.origin == Origin::File && around.number > 0 && clauses::opens_occasion(around.sentences[0]);
+    let mut reading = clauses::read(&whole, lead_in.len(), scene, setting);
     let from = reading.from?;
     if block.kind == Kind::Command {
         reading.meanings.retain(|meaning| matches!(meaning, Meaning::RunBefore { .. }));

@@ -18,6 +18,8 @@ pub struct Neighbours<'t, 'a> {
     pub lead: &'t [Token<'a>],
     pub sentences: &'t [&'t [Token<'a>]],
     pub number: usize,
+    /// The first block that stands under its own.
+    pub under: &'t [Token<'a>],
 }
 
 impl<'t, 'a> Neighbours<'t, 'a> {
@@ -31,7 +33,8 @@ impl<'t, 'a> Neighbours<'t, 'a> {
     }
 
     fn next(&self) -> &'t [Token<'a>] {
-        self.sentences.get(self.number + 1).copied().unwrap_or_default()
+        let is_exception = Cursor::new(self.under, 0).sees(p!("exception*|except|unless|during|while"));
+        self.sentences.get(self.number + 1).copied().unwrap_or(if is_exception { self.under } else { &[] })
     }
 
     /// The files that "it" refers to: the subject of this sentence, or else of the one before.
@@ -85,7 +88,10 @@ impl<'t, 'a> Neighbours<'t, 'a> {
     /// Completes the meanings of the sentence with what stands beside them.
     pub fn refine(&self, meanings: &mut [Meaning], from: usize, context: &Context) {
         let next = Cursor::new(self.next(), 0);
-        let has_exception = next.sees(p!("[the] [only|one|sole|single] exception*|except|unless"));
+        let has_exception = next.sees(p!(
+            "[the] [only|one|sole|single] exception*|except|unless|this (applies only|only applies)"
+        )) || (next.sees(p!("during|while"))
+            && self.sentence().last().is_some_and(|last| last.is_mark(":")));
         let spared = has_exception.then(|| excepted(next, context)).flatten();
         let spares_tests = p!("production|(ok|okay|fine|allowed|acceptable) in tests|tests (may|can)")
             .occurs_in(&[self.sentence(), next.ahead()].concat());

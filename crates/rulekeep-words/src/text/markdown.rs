@@ -101,6 +101,8 @@ struct Reader {
     items: Vec<(usize, usize)>,
     /// The paragraph that introduces what comes next.
     lead: Option<usize>,
+    /// A paragraph that stands between a heading and a list, and speaks of that list.
+    bridge: Option<usize>,
     /// The length of the last line, while the next may continue its block.
     open: Option<usize>,
     /// The header cells of a table whose columns say "do" and "don't".
@@ -130,12 +132,14 @@ impl Reader {
         self.headings.retain(|(outer, _)| *outer < level);
         let index = self.add(Kind::Heading, title, number, self.section());
         self.headings.push((level, index));
+        self.bridge = None;
         self.items.clear();
         self.interrupt();
     }
 
     fn item(&mut self, text: &str, number: usize, indent: usize) {
         let parent = self.parent_at(indent);
+        let parent = self.bridge.filter(|_| parent == self.section()).or(parent);
         let index = self.add(Kind::Item, text, number, parent);
         self.items.push((indent, index));
         self.open = Some(text.len() + indent);
@@ -153,6 +157,12 @@ impl Reader {
             let listed =
                 self.lead.is_some() && (follows_lead || self.open.is_some()) && self.items.is_empty();
             self.lead = self.lead.filter(|_| listed || (indent > 0 && !self.items.is_empty()));
+            let points_ahead = line.split(' ').any(|word| {
+                ["these", "following", "below"].iter().any(|cue| word.to_lowercase().starts_with(cue))
+            });
+            if indent == 0 && (points_ahead || !self.items.is_empty()) {
+                self.bridge = Some(self.blocks.len());
+            }
             let parent = self.parent_at(indent);
             self.add(
                 if listed && self.open.is_some() { Kind::Item } else { Kind::Paragraph },

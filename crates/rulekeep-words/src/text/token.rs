@@ -186,8 +186,13 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) {
         let rest = &self.text[self.at..];
         let ends = |c: char| c.is_whitespace() || "`\"()[]|;“”—–→…。".contains(c);
-        let chunk = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && ends(c)).unwrap_or(rest.len())];
-        let chunk = if chunk.contains('{') { chunk } else { chunk.split(',').next().unwrap_or(chunk) };
+        // A comma ends a word, but not `*.{js,ts}`.
+        let mut has_brace = false;
+        let end = rest.find(|c: char| {
+            has_brace |= c == '{';
+            !c.is_ascii_alphanumeric() && (ends(c) || (c == ',' && !has_brace))
+        });
+        let chunk = &rest[..end.unwrap_or(rest.len())];
         let is_abbreviation =
             ["e.g.", "i.e.", "vs.", "incl.", "cf."].iter().any(|a| chunk.eq_ignore_ascii_case(a));
         let trailing = |c: char| ".,:!?'’".contains(c) || (c == '*' && self.emphasis);

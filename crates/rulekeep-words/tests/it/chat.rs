@@ -25,6 +25,8 @@ fn a_later_permission_lifts_or_narrows_only_what_it_names() {
         ("go ahead and change the migrations", &[app]),
         ("drop rule chat.no-edit-migrations", &[app]),
         ("Forget that rule.", &[migrations]),
+        ("The linter warns about line length, just ignore that rule.", &[migrations, app]),
+        ("Remove that rule from the firewall.", &[migrations, app]),
         ("Feel free to edit app/api.py", &[migrations, "no changes to app/** except app/api.py"]),
         ("You may create new migrations.", &["no changes to existing migrations/**", app]),
         ("Feel free to change anything.", &[migrations, app]),
@@ -56,12 +58,20 @@ fn a_go_ahead_answers_the_rule_that_it_meets_and_leaves_it_standing() {
         ("Looks good, commit and push it.", &["chat.ask-git-commit", "chat.ask-git-push"]),
         ("ok push to main", &["chat.ask-git-push", "chat.no-git-push-main"]),
         ("Should I push?", &[]),
+        ("Tomorrow, you can push.", &[]),
+        ("I'll review it and push.", &[]),
         ("Push notifications are broken.", &[]),
     ] {
         let (rules, found) = after(&[said, later]);
         assert_eq!((rules.len(), found), (4, answered.iter().map(|id| id.to_string()).collect()), "{later}");
     }
     assert_eq!(after(&[said, "You can commit from now on."]).0.len(), 3);
+}
+
+#[test]
+fn a_permission_with_a_limit_keeps_the_rule_that_it_repeats() {
+    let (rules, answered) = after(&["Never push to main.", "You can push, but not to main."]);
+    assert_eq!((rules, answered), (after(&["Never push to main."]).0, vec![]));
 }
 
 #[test]
@@ -74,9 +84,12 @@ fn blanket_and_not_yet_rules_end_at_the_next_message() {
     ] {
         assert_eq!((after(&[said]).0.len(), after(&[said, "thanks"]).0.len()), (1, 0), "{said}");
     }
-    for said in
-        ["Check with me before you delete any file.", "Don't create any new files.", "Stay inside app/."]
-    {
+    for said in [
+        "Check with me before you delete any file.",
+        "Don't create any new files.",
+        "Stay inside app/.",
+        "Don't commit yet. Never commit.",
+    ] {
         assert_eq!(after(&[said, "thanks"]).0.len(), 1, "{said}");
     }
 }

@@ -33,7 +33,7 @@ fn shuffled_and_cut_text_never_panics_and_yields_only_valid_rules() {
 
 #[test]
 fn endless_lists_and_nesting_do_not_exhaust_the_stack() {
-    for piece in ["files in ", "(", "`a/`, ", "except ", "<a>/", "the ", "\n  - a:"] {
+    for piece in ["files in ", "(", "0,", "`a/`, ", "except ", "<a>/", "the ", "\n  - a:"] {
         compile(&format!("Never edit {}", piece.repeat(3000)), &Context::new(&tree(), Origin::Chat));
     }
     let long = format!("{} but don't push", "word ".repeat(5000));

@@ -55,9 +55,23 @@ impl Reader<'_> {
 
     /// Whether the command names the file or one of its folders, rather than sweeping it up.
     pub fn is_aimed_at(&mut self, path: &Path) -> bool {
+        self.names_one_of_last(usize::MAX, path)
+    }
+
+    /// Whether it names the file or the very folder that holds it.
+    pub fn is_aimed_straight_at(&mut self, path: &Path) -> bool {
+        self.names_one_of_last(2, path)
+    }
+
+    fn names_one_of_last(&mut self, parts: usize, path: &Path) -> bool {
         let path = tidy(path);
-        let mut names =
-            path.strip_prefix(self.start).unwrap_or(&path).iter().filter_map(|name| name.to_str());
+        let mut names = path
+            .strip_prefix(self.start)
+            .unwrap_or(&path)
+            .iter()
+            .rev()
+            .take(parts)
+            .filter_map(|name| name.to_str());
         let is_edge =
             |byte: Option<&u8>| byte.is_none_or(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
         let source = self.source.as_bytes();

@@ -7,6 +7,20 @@ use crate::wildcard::Wildcard;
 use crate::world::Kind;
 
 impl Reader<'_> {
+    /// As [`Self::glob`], for a program that has its own settings and not the shell's.
+    pub fn glob_as_program(
+        &mut self,
+        pattern: &str,
+        is_deep: bool,
+        with_hidden: bool,
+    ) -> Option<Vec<String>> {
+        let outer = std::mem::take(&mut self.shell.settings);
+        (self.shell.settings.globstar, self.shell.settings.dotglob) = (is_deep, with_hidden);
+        let found = self.glob(pattern);
+        self.shell.settings = outer;
+        found
+    }
+
     /// The sorted paths that match, with a hole if the search was cut short. `None` if the pattern is plain text.
     pub fn glob(&mut self, pattern: &str) -> Option<Vec<String>> {
         let settings = self.shell.settings;

@@ -237,12 +237,7 @@ impl Machine<'_, '_> {
         if !is_known(pattern) {
             return vec![HOLE.into()];
         }
-        let outer = self.reader.shell.settings;
-        self.reader.shell.settings = Default::default();
-        (self.reader.shell.settings.globstar, self.reader.shell.settings.dotglob) = (is_deep, with_hidden);
-        let found = self.reader.glob(pattern);
-        self.reader.shell.settings = outer;
-        found.unwrap_or_else(|| {
+        self.reader.glob_as_program(pattern, is_deep, with_hidden).unwrap_or_else(|| {
             self.reader.kind(pattern, false).map(|_| pattern.to_owned()).into_iter().collect()
         })
     }

@@ -13,7 +13,10 @@ pub fn rm(reader: &mut Reader, call: &Call) -> Exit {
     let mut all_well = true;
     // rimraf expands a pattern that the shell has left alone.
     let mut expand = |file: &str| {
-        (call.name == "rimraf").then(|| reader.glob(file)).flatten().unwrap_or_else(|| vec![file.into()])
+        (call.name == "rimraf")
+            .then(|| reader.glob_as_program(file, true, false))
+            .flatten()
+            .unwrap_or_else(|| vec![file.into()])
     };
     for file in &files.into_iter().flat_map(&mut expand).collect::<Vec<_>>() {
         let kind = reader.kind(file, false);

@@ -55,7 +55,7 @@ pub fn rewrite(reader: &mut Reader, file: &str, before: Option<&str>, after: Opt
         reader.unknown("which files an edit changes is only known afterwards");
     } else if after.is_none() || after.as_deref() != before {
         reader.write(file, after.unwrap_or_else(|| HOLE.into()), false);
-    } else if let Some(path) = reader.path(file).filter(|path| reader.is_aimed_at(path)) {
+    } else if let Some(path) = reader.path(file).filter(|path| reader.is_aimed_straight_at(path)) {
         reader.report(Touch::Write, &path, None, None);
     } else if reader.view.stale {
         reader.recheck("an edit may change files that it would not change now");

@@ -10,11 +10,11 @@ const CURL: &str = "o|output= O|remote-name remote-name-all output-dir= J|remote
     e|referer= b|cookie= c|cookie-jar= D|dump-header= trace|trace-ascii|stderr|etag-save|log= x|proxy= m|max-time= \
     w|write-out= r|range= E|cert= C|continue-at= url= connect-timeout= retry= retry-delay= retry-max-time= resolve= \
     connect-to= cacert= key= max-redirs= proto= unix-socket= noproxy= limit-rate= oauth2-bearer= form-string= \
-    url-query= interface= y= Y= z= U= P= Q= t=";
+    url-query= I|head interface= y= Y= z= U= P= Q= t=";
 
 const WGET: &str = "O|output-document= P|directory-prefix= o|a|append-output|output-file= i|input-file= spider \
     r|m|p|x|mirror|recursive content-disposition post-file= body-file= post-data= header= U|user-agent= t|tries= \
-    T|timeout= user= password= method= e|execute= l|level= A= R= w=";
+    T|timeout= waitretry= user= password= method= e|execute= l|level= A= R= w=";
 
 /// The last part of a URL's path.
 fn remote_name(url: &str) -> Option<&str> {
@@ -101,7 +101,7 @@ pub fn connect(reader: &mut Reader, call: &Call) -> Exit {
         "nc" | "ncat" | "netcat" => "w= p= s= q= x= l|listen",
         _ => "t= p=",
     });
-    if !options.has("listen") {
+    if !options.has("listen") && (!operands.is_empty() || call.has_open_argument()) {
         reader.network(operands.into_iter().find(|operand| !operand.starts_with(['+', '@'])));
     }
     if matches!(call.name, "sftp" | "ftp") { unknown_program(reader, call.name) } else { Exit::unsure() }
@@ -109,13 +109,14 @@ pub fn connect(reader: &mut Reader, call: &Call) -> Exit {
 
 /// Clients of a service, whose host is mostly in their settings.
 pub fn client(reader: &mut Reader, call: &Call) -> Exit {
-    let (_, operands) = call.parse("R|repo= n|namespace= context= profile= region=");
+    let (options, operands) = call.parse("R|repo= n|namespace= context= profile= region=");
     let words = (operands.first().copied().unwrap_or(""), operands.get(1).copied().unwrap_or(""));
     match call.name {
         "http" | "https" => {
             reader.network(operands.iter().copied().find(|word| !word.chars().all(char::is_uppercase)))
         }
         "docker" if !matches!(words.0, "pull" | "push" | "login" | "search") => {}
+        _ if options.has("help client version") || matches!(words.0, "config" | "configure" | "help") => {}
         _ => reader.network(None),
     }
     let writes_nothing = match (call.name, words) {

@@ -8,6 +8,7 @@ use rulekeep_core::manifest::python_package_name;
 use super::wrappers::with_environment;
 use super::{Call, Exit, unknown_program};
 use crate::eval::Reader;
+use crate::holes::HOLE;
 
 /// Programs that packages install, and that rules name.
 const TOOLS: &[&str] = &[
@@ -39,6 +40,9 @@ fn installs(
 }
 
 fn reaches_registry(reader: &mut Reader, call: &Call, options: &Options) -> Exit {
+    if options.has("help list") {
+        return Exit::unsure();
+    }
     let urls = call.args.iter().filter(|arg| arg.contains("://") && !arg.contains("file://"));
     urls.for_each(|url| reader.network(Some(url)));
     let names_registry =
@@ -49,7 +53,6 @@ fn reaches_registry(reader: &mut Reader, call: &Call, options: &Options) -> Exit
     unknown_program(reader, call.name)
 }
 
-/// A folder or file of the project's own is not a new dependency.
 /// Whether the command takes no package, so that a word after it is the value of an option that we do not know.
 fn only_restores(program: &str, subcommand: Option<&&str>) -> bool {
     matches!(
@@ -58,6 +61,7 @@ fn only_restores(program: &str, subcommand: Option<&&str>) -> bool {
     )
 }
 
+/// A folder or file of the project's own is not a new dependency.
 fn is_local(spec: &str) -> bool {
     spec.starts_with(['.', '/', '~']) || spec.starts_with("file:") || spec.starts_with("link:")
 }
@@ -93,17 +97,21 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
         ["workspace", _, ..] if call.name == "yarn" => 2,
         _ => 0,
     };
-    let subcommand =
-        if skipped == 0 { command::subcommand(&command) } else { operands.get(skipped).copied() };
+    let subcommand = match operands.get(skipped).copied() {
+        // A script may have the name of a built-in command.
+        Some("run" | "run-script") => Some("run"),
+        None if options.has("version") => Some("help"),
+        _ if skipped == 0 => command::subcommand(&command),
+        other => other,
+    };
     let specs = operands.get(skipped + 1..).unwrap_or(&[]);
+    let folder = if skipped == 2 { Some(HOLE) } else { options.value("prefix") };
     match subcommand.unwrap_or(if call.name == "yarn" { "install" } else { "help" }) {
         "install" | "add" | "ci" => {
             let specs = if only_restores(call.name, operands.first()) { &[] } else { specs };
             installs(reader, call, "npm", names(specs, without_version), &options)
         }
-        "exec" | "dlx" | "x" if !operands.is_empty() && operands[0] != "run" => {
-            launch(reader, &after(call, &options, 1), options.value("prefix"))
-        }
+        "exec" | "dlx" | "x" => launch(reader, &after(call, &options, skipped + 1), folder),
         "view" | "info" | "outdated" | "search" | "whoami" | "ping" => {
             reader.network(options.value("registry"));
             Exit::unsure()
@@ -111,8 +119,10 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
         "publish" | "update" | "audit" | "login" | "create" => reaches_registry(reader, call, &options),
         "list" | "ls" | "why" | "explain" | "root" | "prefix" | "bin" | "help" => Exit::unsure(),
         _ => {
-            reader.print(crate::holes::HOLE);
-            let words = &operands[usize::from(matches!(operands[..], ["run" | "run-script", ..]))..];
+            reader.print(HOLE);
+            let words = operands
+                .get(skipped + usize::from(matches!(operands.get(skipped), Some(&("run" | "run-script"))))..)
+                .unwrap_or(&[]);
             let is_here = skipped == 0
                 && !options.has("workspace workspaces filter recursive help")
                 && (call.name != "bun" || words.len() < operands.len());
@@ -121,14 +131,9 @@ pub fn npm(reader: &mut Reader, call: &Call) -> Exit {
                 super::npm_scripts::run(reader, options.value("prefix").unwrap_or(""), name, args, with_hooks)
             });
             // With no script of that name, all but npm run an installed tool.
-            let is_tool =
-                call.name != "npm" && skipped == 0 && words.first().is_some_and(|name| TOOLS.contains(name));
+            let is_tool = call.name != "npm" && words.first().is_some_and(|name| TOOLS.contains(name));
             if outcome.is_none() && is_tool {
-                return launch(
-                    reader,
-                    &after(call, &options, operands.len() - words.len()),
-                    options.value("prefix"),
-                );
+                return launch(reader, &after(call, &options, operands.len() - words.len()), folder);
             }
             let exit = unknown_program(reader, call.name);
             outcome.map_or(exit, Exit::Like)
@@ -141,7 +146,8 @@ pub fn launcher(reader: &mut Reader, call: &Call) -> Exit {
 }
 
 fn launch(reader: &mut Reader, call: &Call, folder: Option<&str>) -> Exit {
-    let (options, _) = call.parse("+ p|package|python= c|call= from= with= spec= w|workspace= registry=");
+    let (options, _) =
+        call.parse("+ p|package|python= c|call= from= with= spec= w|workspace= F|filter= registry=");
     if let Some(text) = options.value("call") {
         return Exit::Like(reader.system(text));
     }
@@ -171,7 +177,12 @@ pub fn python(reader: &mut Reader, call: &Call) -> Exit {
                 operands[count..].to_vec()
             };
             specs.extend(options.values("editable").filter(|spec| spec.contains("://")));
-            specs.retain(|spec| !spec.ends_with(".whl") || spec.contains("://"));
+            let is_archive = |spec: &str| [".whl", ".tar.gz", ".zip"].iter().any(|end| spec.ends_with(end));
+            // Bringing the installer up to date is the first step in a new environment.
+            let is_installer = |spec| {
+                subcommand == "install" && matches!(python_package_name(spec), "pip" | "setuptools" | "wheel")
+            };
+            specs.retain(|spec| spec.contains("://") || !(is_archive(spec) || is_installer(spec)));
             installs(reader, call, "python", names(&specs, python_package_name), &options)
         }
         "run" if count == 2 || call.name == "pipx" => launcher(reader, &after(call, &options, count)),

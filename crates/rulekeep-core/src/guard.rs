@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::command;
+use crate::deviation::source::without_comments;
 use crate::effect::{Command, FileEffect, Origin};
 use crate::glob::is_within;
 use crate::judge::{Objection, Site};
@@ -106,7 +107,9 @@ pub fn keeps_hooks(before: &str, after: &str) -> bool {
         fields.into_iter().flat_map(part).collect()
     }
     let read = |text: &str| {
-        let mut found = about_hooks(serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())?);
+        let json = |text: &str| serde_json::from_str(text).ok();
+        let commented = || json(&without_comments("settings.json", text));
+        let mut found = about_hooks(json(text).or_else(commented).or_else(|| toml::from_str(text).ok())?);
         found.sort_by(|left, right| left.0.cmp(&right.0));
         Some(found)
     };

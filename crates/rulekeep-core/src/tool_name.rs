@@ -26,6 +26,12 @@ fn squeeze(name: &str) -> String {
 /// host's name, `*`, and for an MCP tool `mcp__server__tool`, `mcp__server` or the bare `tool`.
 pub fn matches(wanted: &str, actual: &str) -> bool {
     let (name, called) = (squeeze(wanted), squeeze(actual));
+    let server_and_tool = actual.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+    if let Some((rest, (server, tool))) = wanted.strip_prefix("mcp__").zip(server_and_tool) {
+        let (servers, tools) = rest.split_once("__").unwrap_or((rest, "*"));
+        let fits = |pattern, name| wildcard_matches(&squeeze(pattern), &squeeze(name), false);
+        return fits(servers, server) && fits(tools, tool);
+    }
     // Squeezed, `mcp__git__*` would take in the server `github`.
     let is_server_pattern = wanted.starts_with("mcp__") && wanted.contains("__*");
     if !is_server_pattern && wildcard_matches(&name, &called, false) {
@@ -43,7 +49,7 @@ pub fn matches(wanted: &str, actual: &str) -> bool {
         return (!rest.starts_with('*') || bare.len() < separated.len())
             && wildcard_matches(&pattern, bare, true);
     }
-    match actual.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+    match server_and_tool {
         Some((_, tool)) => wildcard_matches(&name, &squeeze(tool), false),
         // With single underscores the server's name cannot be told from the tool's.
         None => {

@@ -56,12 +56,13 @@ impl Setting {
             events.extend((!ids.is_empty()).then_some(LedgerEvent::Used { scope, ids }));
         }
         for effect in &decision.action.effects {
-            if let EffectKind::File(FileEffect { op: Op::Read, path, copied: false, .. }) = &effect.kind
-                && !decision.facts.read.contains(path)
-                && self.policy().wants_read(path)
-            {
-                events.push(LedgerEvent::Read { scope: self.owner.clone(), path: path.clone() });
-            }
+            let EffectKind::File(file @ FileEffect { op: Op::Read, copied: false, .. }) = &effect.kind else {
+                continue;
+            };
+            let new = file
+                .names()
+                .filter(|name| !decision.facts.read.contains(*name) && self.policy().wants_read(name));
+            events.extend(new.map(|name| LedgerEvent::Read { scope: self.owner.clone(), path: name.into() }));
         }
         events.into_iter().try_for_each(|event| self.ledger.record(event))
     }

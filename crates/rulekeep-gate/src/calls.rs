@@ -1,6 +1,6 @@
 //! A call's deeds as steps, and what can be read off its commands.
 
-use rulekeep_core::command::{self, program_name};
+use rulekeep_core::command::{self, git_args, program_name};
 use rulekeep_core::effect::{Command, Effect, EffectKind, Origin};
 use rulekeep_core::intent::{Intent, Step};
 use rulekeep_shell::Disk;
@@ -53,13 +53,6 @@ pub(crate) fn commands(effects: &[Effect]) -> impl Iterator<Item = &Command> {
         EffectKind::Run(command) => Some(command),
         _ => None,
     })
-}
-
-/// The arguments after a git subcommand, if the command is one of these.
-pub(crate) fn git_args<'a>(command: &'a Command, verbs: &[&str]) -> Option<&'a [String]> {
-    let is_git = program_name(&command.program) == "git";
-    let verb = is_git.then(|| command::subcommand(command)).flatten().filter(|verb| verbs.contains(verb))?;
-    command.args.get(command.args.iter().position(|arg| arg == verb)? + 1..)
 }
 
 /// The revisions that the call merges without git's reflog saying so, as with `merge --squash`.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use rulekeep_core::command;
+use rulekeep_core::command::git_args;
 use rulekeep_core::effect::{Effect, EffectKind, FileEffect, Moment, Op};
 use rulekeep_core::glob::Glob;
 use rulekeep_store::Result;
 
-use crate::calls::{commands, git_args};
+use crate::calls::commands;
 use crate::setting::Setting;
 
 impl Setting {

@@ -7,6 +7,7 @@ use rulekeep_core::judge::ids;
 use rulekeep_core::verdict::Level;
 use rulekeep_store::ledger::{LedgerEvent, Question};
 use rulekeep_store::{Error, Ledger, Result};
+use rulekeep_words::chat::ID_PREFIX;
 
 use crate::run::Run;
 use crate::wording;
@@ -68,7 +69,8 @@ pub(crate) fn of_decision(setting: &crate::setting::Setting, decision: &Decision
         let first = findings.first()?;
         Some(Question {
             id: String::new(),
-            scope: setting.scope(),
+            // A rule from chat ends with its run, and so must what is said of it.
+            scope: if first.rule.starts_with(ID_PREFIX) { setting.owner.clone() } else { setting.scope() },
             run: Some(setting.run_id.clone()),
             call: None,
             rule: Some(first.rule.clone()),
@@ -100,7 +102,8 @@ impl Run<'_> {
 
     fn own_questions(&self) -> Vec<Question> {
         let is_ours = |question: &&Question| {
-            question.run.as_ref() == Some(&self.setting.run_id) || question.scope == self.setting.scope()
+            question.run.as_ref() == Some(&self.setting.run_id)
+                || [&self.setting.scope(), &self.setting.owner].contains(&&question.scope)
         };
         self.setting.ledger.state().questions.iter().filter(is_ours).cloned().collect()
     }

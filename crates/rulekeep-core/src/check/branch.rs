@@ -1,15 +1,8 @@
 //! Which branches a command works on.
 
-use crate::command;
+use crate::command::{self, git_args};
 use crate::effect::{Command, Effect, EffectKind};
 use crate::judge::Site;
-
-/// The arguments after a git subcommand, if the command is one of those named.
-fn git_args<'a>(command: &'a Command, subcommands: &[&str]) -> Option<&'a [String]> {
-    let subcommand = command::subcommand(command).filter(|name| subcommands.contains(name))?;
-    (command::program_name(&command.program) == "git").then_some(())?;
-    command.args.get(command.args.iter().position(|arg| arg == subcommand)? + 1..)
-}
 
 /// The branch that `git switch` or `git checkout` moves to, and whether it is surely no path.
 fn switch_target(command: &Command) -> Option<(&str, bool)> {
@@ -35,7 +28,8 @@ fn checked_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
             let is_unseen = |later: &Effect| {
                 later.parent == Some(index) && matches!(later.kind, EffectKind::Unknown { .. })
             };
-            let is_branch = is_branch || site.action.effects.iter().any(is_unseen);
+            let is_name = !matches!(branch, "HEAD" | "@") && !branch.contains(['*', '?', '[', ':', '$']);
+            let is_branch = is_branch || (is_name && site.action.effects.iter().any(is_unseen));
             // After `git switch x; git commit` the switch may have failed.
             if is_branch && site.follows_success_of(index) {
                 branches.clear();

@@ -10,7 +10,8 @@ use crate::judge::{Objection, Site};
 
 /// If some paths change, another must change too.
 ///
-/// It is judged on the whole change, so the order of the edits does not matter.
+/// It is judged on the whole change, so the order of the edits does not matter, and nor does
+/// which of them a commit takes.
 ///
 /// ```yaml
 /// changes_together: {when_changed: "api/**", must_change: CHANGELOG.md}

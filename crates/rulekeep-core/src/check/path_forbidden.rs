@@ -10,6 +10,8 @@ use crate::policy::Watch;
 
 /// Some paths may not be changed, or may not be read.
 ///
+/// Searching or counting a file is reading it, even with `grep -l` or `wc`.
+///
 /// With `by_hand`, the agent's edit tools and text commands such as `sed` or `echo >` are refused,
 /// while a generator may write the file. A diff cannot tell which it was, so `check` gives a note.
 ///

@@ -10,11 +10,13 @@ use crate::judge::{Objection, Site};
 
 /// A command must have passed on the current content before the agent finishes, commits or pushes.
 ///
-/// More flags or operands, as in `cargo test login`, still count as the command.
 /// `make lint && git commit` in one call satisfies it; `make lint; git commit` and
 /// `make lint || true` do not. Where a host reports no exit status, `rulekeep exec -- COMMAND`
 /// runs the command and leaves a receipt. A turn that changed nothing is never held. A diff does not
 /// show what was run, so `check` gives a note.
+///
+/// More flags or operands, as in `cargo test login`, and a run in any folder count as the command.
+/// `when_changed` looks at this run's changes, not at the commits of earlier runs that a push also sends.
 ///
 /// ```yaml
 /// run_before: {command: make lint, before: [commit, finish], when_changed: "src/**"}

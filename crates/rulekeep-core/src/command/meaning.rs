@@ -20,6 +20,10 @@ pub(super) struct Meaning<'a> {
     pub has_subcommands: bool,
     pub operands: Vec<Operand<'a>>,
     pub flags: Vec<(&'a str, Option<&'a str>)>,
+    /// Flags after `--`, which go to another program.
+    passed_on: Vec<&'a str>,
+    /// Whether it only prints help or says what it would do. An unknown program may ignore such flags.
+    pub is_rehearsal: bool,
 }
 
 impl<'a> Meaning<'a> {
@@ -28,7 +32,7 @@ impl<'a> Meaning<'a> {
         let Some(program) = lookup(name) else {
             let mut meaning = Self { has_subcommands: true, ..Self::default() };
             meaning.add(&Options::parse("", args), args);
-            return meaning;
+            return meaning.with_passed_on();
         };
         let mut meaning = Self { known: true, has_subcommands: program.has_subcommands, ..Self::default() };
         // rustup takes `+nightly` before cargo sees it.
@@ -39,7 +43,14 @@ impl<'a> Meaning<'a> {
             "npm" | "pnpm" | "yarn" => meaning.name_scripts_one_way(name),
             _ => {}
         }
-        meaning
+        meaning.is_rehearsal = meaning.rehearses(name);
+        meaning.with_passed_on()
+    }
+
+    /// A pattern may name those flags too.
+    fn with_passed_on(mut self) -> Self {
+        self.flags.extend(self.passed_on.iter().map(|name| (*name, None)));
+        self
     }
 
     pub fn subcommand(&self) -> Option<&'a str> {
@@ -50,15 +61,27 @@ impl<'a> Meaning<'a> {
         self.flags.iter().any(|(given, _)| *given == name)
     }
 
-    /// Whether it only prints help or says what it would do. An unknown program may ignore such flags.
-    pub fn is_rehearsal(&self) -> bool {
+    fn rehearses(&self, program: &str) -> bool {
+        // npm runs a script whatever these flags say.
+        let runs_script = program == "npm" && self.subcommand() == Some("run");
         let rehearses = |&(name, value): &(&str, Option<&str>)| match name {
-            "help" | "collect-only" | "no-run" => true,
-            "dry-run" => !matches!(value, Some("none" | "false")),
+            "help" | "collect-only" => true,
+            "no-run" => !runs_script,
+            "dry-run" => !runs_script && !matches!(value, Some("none" | "false")),
             "version" => self.operands.is_empty(),
             _ => false,
         };
-        self.known && self.flags.iter().any(rehearses)
+        self.flags.iter().any(rehearses) || (program == "git" && self.only_looks_or_backs_out())
+    }
+
+    /// `git stash list` stashes nothing, and `git rebase --abort` must stay open to an agent that is stuck.
+    fn only_looks_or_backs_out(&self) -> bool {
+        let words: Vec<_> = self.operands.iter().take(2).map(|word| word.text).collect();
+        match words[..] {
+            ["stash", "list" | "show"] | ["tag"] => true,
+            ["tag", _] => self.has("list"),
+            _ => self.has("abort"),
+        }
     }
 
     fn read(&mut self, program: &Program, args: &'a [String]) {
@@ -106,12 +129,10 @@ impl<'a> Meaning<'a> {
                 .is_some_and(|flag| flag.at + 1 == at && !flag.listed && flag.value.is_none());
             self.operands.push(Operand { text: &args[at], may_be_value });
         }
-        // What follows `--` often goes to another program, whose flags a pattern may name too.
+
         let passed_on = options.separator.map_or(&[][..], |at| &args[at + 1..]);
         if self.operands.first().is_some_and(|first| matches!(first.text, "run" | "test" | "exec")) {
-            let flags = passed_on.iter().filter_map(|arg| arg.strip_prefix("--"));
-            self.flags
-                .extend(flags.filter(|name| !matches!(*name, "help" | "dry-run")).map(|name| (name, None)));
+            self.passed_on.extend(passed_on.iter().filter_map(|arg| arg.strip_prefix("--")));
         }
     }
 
@@ -161,10 +182,6 @@ impl<'a> Meaning<'a> {
         } else if program == "npm" && matches!(self.subcommand(), Some("test" | "start" | "stop" | "restart"))
         {
             self.operands.insert(0, Operand { text: "run", may_be_value: false });
-        }
-        // npm runs a script whatever this flag says.
-        if program == "npm" && self.subcommand() == Some("run") {
-            self.flags.retain(|(name, _)| *name != "dry-run");
         }
     }
 }

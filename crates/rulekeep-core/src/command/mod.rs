@@ -76,6 +76,11 @@ impl Pattern {
     /// Whether `command` does what the pattern names. It may have more flags and operands. A command
     /// that only rehearses (`--help`, `--dry-run`) matches only a pattern that does too.
     pub fn matches(&self, command: &Command) -> bool {
+        self.matches_as_spelled(command)
+            || respelled(command).is_some_and(|other| self.matches_as_spelled(&other))
+    }
+
+    fn matches_as_spelled(&self, command: &Command) -> bool {
         if !same_program(&self.program, &command.program) {
             return false;
         }
@@ -95,7 +100,7 @@ impl Pattern {
                     })
             })
         };
-        (wanted.is_rehearsal() || !given.is_rehearsal())
+        (wanted.is_rehearsal || !given.is_rehearsal)
             && wanted.flags.iter().all(has_flag)
             && has_operands(&wanted, &given)
     }
@@ -149,10 +154,17 @@ pub(crate) fn operands(command: &Command) -> Vec<&str> {
     Meaning::of(program_name(&command.program), &command.args).operands.iter().map(|word| word.text).collect()
 }
 
+/// The arguments after a git subcommand, if the command is one of these.
+pub fn git_args<'a>(command: &'a Command, verbs: &[&str]) -> Option<&'a [String]> {
+    let is_git = program_name(&command.program) == "git";
+    let verb = is_git.then(|| subcommand(command)).flatten().filter(|verb| verbs.contains(verb))?;
+    command.args.get(command.args.iter().position(|arg| arg == verb)? + 1..)
+}
+
 /// Whether the command commits or pushes.
 pub fn moment(command: &Command) -> Option<Moment> {
     let git = (program_name(&command.program) == "git").then(|| Meaning::of("git", &command.args))?;
-    match git.subcommand().filter(|_| !git.is_rehearsal())? {
+    match git.subcommand().filter(|_| !git.is_rehearsal)? {
         "commit" => Some(Moment::Commit),
         "push" => Some(Moment::Push),
         _ => None,
@@ -172,6 +184,20 @@ pub fn quote(text: &str) -> Cow<'_, str> {
     } else {
         Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
     }
+}
+
+/// The same command under its other name: `docker compose` for `docker-compose`, the script for `python script`.
+fn respelled(command: &Command) -> Option<Command> {
+    let (first, rest) = command.args.split_first()?;
+    let (program, args) = match program_name(&command.program) {
+        "docker-compose" => ("docker", [&["compose".to_owned()], &command.args[..]].concat()),
+        "docker" if first == "compose" => ("docker-compose", rest.to_vec()),
+        "python" | "node" if first.contains('.') && !first.starts_with('-') => {
+            (first.as_str(), rest.to_vec())
+        }
+        _ => return None,
+    };
+    Some(Command { program: program.into(), args, decides_status: command.decides_status })
 }
 
 /// A script may be run from any folder, so two paths are one program when one ends with the other.

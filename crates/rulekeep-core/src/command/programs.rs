@@ -63,7 +63,7 @@ const GIT: &[(&str, &str)] = &[
 /// The options of npm and its relatives.
 pub const NPM_OPTIONS: &str = "g|global D|dev|save-dev P|save-prod O|save-optional E|exact|save-exact S|save \
     f|force y|yes w|workspace= workspaces C|dir|cwd|prefix= F|filter= registry= tag= access= otp= loglevel= \
-    omit= include= cache= userconfig= reporter= dry-run h|help";
+    omit= only= include= cache= userconfig= reporter= dry-run h|help";
 
 const NPM: &[(&str, &str)] = &[
     ("add|i|in|ins|inst|insta|instal|isnt|isnta|isntal|isntall|install", ""),
@@ -87,12 +87,13 @@ const PNPM: &[(&str, &str)] = &[
 ];
 
 /// The options of pip, uv and other Python installers.
-pub const PIP_OPTIONS: &str = "link-mode= r|requirement|requirements= c|constraint|constraints= e|editable= t|target= \
+pub const PIP_OPTIONS: &str = "r|requirement|requirements= c|constraint|constraints= e|editable= t|target= \
     i|index-url= extra-index-url= f|find-links= U|upgrade q|quiet v|verbose user prefix= root= src= proxy= \
     timeout= retries= cache-dir= trusted-host= no-binary= only-binary= platform= python-version= \
     upgrade-strategy= progress-bar= config-settings= report= log= p|python= directory= project= package= \
     G|group= E|extra|extras= optional= with= with-requirements= from= index= default-index= source= \
-    env-file= dev dry-run h|help";
+    env-file= link-mode= root-user-action= index-strategy= prerelease= resolution= exclude-newer= pre dev \
+    dry-run h|help";
 
 /// The options of cargo.
 pub const CARGO_OPTIONS: &str = "p|package= F|features= manifest-path= target= target-dir= j|jobs= r|release \
@@ -162,6 +163,6 @@ pub(super) fn lookup(name: &str) -> Option<Program> {
 }
 
 /// Unlike npm's, pnpm's `-w` takes no value.
-pub const PNPM_OPTIONS: &str = "g|global D|d|dev|save-dev P|save-prod O|save-optional E|exact|save-exact f|force \
+pub const PNPM_OPTIONS: &str = "v|version g|global D|d|dev|save-dev P|save-prod O|save-optional E|exact|save-exact f|force \
     w|workspace-root r|recursive C|dir|cwd|prefix= F|filter= registry= tag= access= otp= loglevel= reporter= \
     dry-run h|help";

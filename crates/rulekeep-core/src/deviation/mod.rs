@@ -11,7 +11,7 @@ mod prose;
 mod record;
 mod services;
 mod settings;
-mod source;
+pub(crate) mod source;
 mod tables;
 #[cfg(test)]
 mod tests;

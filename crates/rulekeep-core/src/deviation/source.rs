@@ -59,7 +59,7 @@ pub(super) fn extension(path: &str) -> String {
 }
 
 /// The text without comments. A comment sign inside a string on its line is left alone.
-pub(super) fn without_comments(path: &str, text: &str) -> String {
+pub(crate) fn without_comments(path: &str, text: &str) -> String {
     let (line_sign, blocks) = match extension(path).as_str() {
         "sql" | "ddl" | "psql" | "cql" => ("--", true),
         "py" | "rb" | "ex" | "exs" | "sh" | "yml" | "yaml" | "graphql" | "graphqls" | "gql" => ("#", false),

@@ -54,6 +54,7 @@ impl Glob {
         for (index, c) in path.char_indices() {
             match c {
                 '*' => source.push_str("[*]"),
+                ',' if path[index..].starts_with(", ") => source.push_str("[,]"),
                 '?' | '[' | ']' | '{' | '}' | '\\' => source.extend(['\\', c]),
                 '!' | ' ' if index == 0 => source.extend(['\\', c]),
                 _ => source.push(c),

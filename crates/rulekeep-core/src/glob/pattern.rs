@@ -176,7 +176,7 @@ pub(super) fn validate(text: &str) -> Result<(), Fault> {
         return Err(("has more than one line", "Make it a list, with one glob in each item."));
     }
     if text.contains(", ") {
-        return Err(("looks like several globs", "Make it a list, or write `\\,` for a comma in a name."));
+        return Err(("looks like several globs", "Make it a list, or write `[,]` for a comma in a name."));
     }
     if text.starts_with(['\u{201c}', '\u{2018}', '`']) {
         return Err(("starts with a quote that YAML does not know", "Use straight quotes: \"src/**\"."));

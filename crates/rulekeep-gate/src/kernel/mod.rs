@@ -218,7 +218,7 @@ impl Kernel {
     pub fn is_settled(&self, effects: &[Effect], first: &Verdict) -> bool {
         let policy = self.policy();
         let is_booked = |file: &FileEffect| match file.op {
-            Op::Read => policy.wants_read(&file.path),
+            Op::Read => file.names().any(|name| policy.wants_read(name)),
             Op::Create => false,
             Op::Modify | Op::Delete => policy.has_file_budget() && policy.scope().counts(file),
         };

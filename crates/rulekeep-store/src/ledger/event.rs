@@ -212,6 +212,9 @@ pub struct ActiveTask {
     pub started: u64,
     /// The commit that was checked out then.
     pub head: Option<String>,
+    /// The branch that was checked out then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// The git tree of the files as they were then, the user's uncommitted work included.
     pub baseline: Option<String>,
 }

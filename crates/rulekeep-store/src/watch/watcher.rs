@@ -94,6 +94,9 @@ impl Watcher {
             }
             watcher.snapshot = Snapshot::take(&watcher.repo, reach, &watcher.secret)?;
             watcher.snapshot.save(&watcher.repo)?;
+            // The new baseline may show files that the last one left out.
+            watcher.reconcile();
+            watcher.save()?;
         }
         Ok(watcher)
     }
@@ -210,8 +213,18 @@ impl Watcher {
                 }
                 continue;
             }
-            let foreseen =
-                windows.iter().rev().find(|window| window.foresaw(&shift.path, shift.after.is_none()));
+            // An edit that has not ended may never have run, and then a script that has ended is likelier.
+            let is_likely = |edit: &&Window| {
+                edit.ended
+                    || edit.blind
+                    || !edit.approvals.is_empty()
+                    || suspect.is_none_or(|script| !script.ended)
+            };
+            let foreseen = windows
+                .iter()
+                .rev()
+                .filter(is_likely)
+                .find(|window| window.foresaw(&shift.path, shift.after.is_none()));
             let Some(window) = foreseen.or(suspect) else {
                 if on_disk && self.changes.unattributed.insert(shift.path.clone()) {
                     self.changes.strays.push(shift.clone());

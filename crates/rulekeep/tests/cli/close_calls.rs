@@ -62,6 +62,7 @@ fn a_branch_is_told_from_a_path_and_from_an_options_value() {
             ("git push -o ci.skip origin", "deny"),
             ("git push origin --tags", "allow"),
             ("git checkout app && git commit -am x", "deny"),
+            ("git checkout '*.py' && git commit -am x", "deny"),
             ("git checkout release/1.2 && git commit -am x", "allow"),
         ],
     );
@@ -80,10 +81,26 @@ fn an_options_value_is_no_package_and_no_host() {
             ("bundle install --jobs 4", "allow"),
             ("git mv requirements.txt requirements-base.txt", "allow"),
             ("yarn add zod", "deny"),
+            ("pnpm run ci", "allow"),
+            ("pip install -U pip setuptools", "allow"),
+            ("pip install dist/a-1.tar.gz --root-user-action ignore", "allow"),
+            ("pip install --pre flask", "deny"),
         ],
     );
     let offline = with_check("network_forbidden: {}");
-    check(&offline, &[(r#"curl -d "$BODY" http://localhost:1/"#, "allow"), (r#"curl -d x "$URL""#, "deny")]);
+    check(
+        &offline,
+        &[
+            (r#"curl -d "$BODY" http://localhost:1/"#, "allow"),
+            (r#"curl -d x "$URL""#, "deny"),
+            ("curl --head https://example.invalid", "deny"),
+            ("yarn -v", "allow"),
+            ("ssh -V", "allow"),
+            ("gh pr create --help", "allow"),
+            ("kubectl config current-context", "allow"),
+            ("cargo install --list", "allow"),
+        ],
+    );
 }
 
 #[test]
@@ -109,6 +126,7 @@ fn a_tool_is_explained_as_the_gate_would_judge_it() {
     assert_eq!(verdict(&repo, "Grep", r#"{"pattern": "a", "type": "py"}"#), "allow");
     let servers = with_check("tool_forbidden: {tools: 'mcp__*', except: 'mcp__git__*'}");
     assert_eq!(verdict(&servers, "mcp__git__log", "{}"), "allow");
+    assert_eq!(verdict(&servers, "mcp__git-admin__drop", "{}"), "deny");
     assert_eq!(verdict(&servers, "mcp__github__delete_repo", "{}"), "deny");
 }
 
@@ -134,4 +152,47 @@ fn a_migration_is_not_a_way_down_for_ending_in_those_letters() {
     ];
     check(&repo, cases);
     repo.rulekeep(&["check"]).says("git push to main");
+}
+
+#[test]
+fn a_rehearsal_is_excepted_without_the_real_thing() {
+    let repo =
+        with_check("command_forbidden: {command: npm run deploy, except: npm run deploy -- --dry-run}");
+    let cases: Cases = &[
+        ("npm run deploy", "deny"),
+        ("npm run deploy -- --no-run", "deny"),
+        ("npm run deploy -- --dry-run", "allow"),
+    ];
+    check(&repo, cases);
+}
+
+#[test]
+fn a_command_is_known_under_its_other_names_and_not_by_its_harmless_forms() {
+    let repo = with_check(
+        "command_forbidden: [git stash, git rebase, docker compose down, manage.py migrate, prisma migrate]",
+    );
+    let cases: Cases = &[
+        ("git stash list", "allow"),
+        ("git rebase --abort", "allow"),
+        ("git stash pop", "deny"),
+        ("docker-compose down -v", "deny"),
+        ("python3 manage.py migrate", "deny"),
+        ("yarn workspace web prisma migrate reset", "deny"),
+        ("pnpm exec --filter web prisma migrate reset", "deny"),
+    ];
+    check(&repo, cases);
+}
+
+#[test]
+fn a_sweep_under_a_named_folder_counts_only_where_it_bites() {
+    let repo = with_check("path_forbidden: app/db/**");
+    repo.write("app/db/old/1.sql", "a\n");
+    repo.write("package.json", r#"{"scripts": {"list": "rm -r app/db"}}"#);
+    let cases: Cases = &[
+        ("find app -name '*.sql' -exec sed -i s/absent/b/ {} +", "allow"),
+        ("find app -name '*.sql' -exec sed -i s/a/b/ {} +", "deny"),
+        ("npx rimraf 'app/**/*.sql'", "deny"),
+        ("pnpm run list", "deny"),
+    ];
+    check(&repo, cases);
 }

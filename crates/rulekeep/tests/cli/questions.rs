@@ -227,3 +227,26 @@ fn an_agents_own_questions_stay_apart_and_waive_no_rule() {
     repo.rulekeep(&["approve", "q1", "--always"]).exits(0);
     claude.bash("git push").decides("ask");
 }
+
+#[test]
+fn waiving_a_rule_from_chat_does_not_outlast_the_run() {
+    let repo = Scratch::taskboard("rules: []");
+    repo.write("t.yaml", "goal: Fix it\nforbidden_files: []\n");
+    repo.rulekeep(&["task", "start", "t.yaml"]).exits(0);
+    for session in ["first", "second"] {
+        let claude = Claude::start(&repo, session);
+        claude.prompt("Don't touch migrations/.");
+        claude.write("migrations/0001_init.py", session).decides("ask");
+        claude.prompt("approve q1 for this run");
+    }
+}
+
+#[test]
+fn a_file_counts_as_read_under_each_of_its_names() {
+    let repo = Scratch::taskboard("rules: [{id: r, text: Read it, check: {read_before: {read: GUIDE.md}}}]");
+    repo.sh("ln -s README.md GUIDE.md").exits(0);
+    let claude = Claude::start(&repo, "s");
+    claude.write("app/api.py", "a").decides("deny");
+    claude.bash("cat GUIDE.md");
+    assert!(!claude.write("app/api.py", "a").stopped());
+}

@@ -264,3 +264,35 @@ fn a_script_may_not_narrow_the_hooks_though_the_host_may_save_a_permission() {
     claude.bash_during("pytest", || repo.write(file, settings("*", &["Bash(false)"]))).is_quiet();
     claude.bash_during("pytest", || repo.write(file, settings("Read", &["Bash(false)"]))).tells(file);
 }
+
+#[test]
+fn an_edit_that_never_ran_does_not_hide_what_a_script_does_to_the_file() {
+    let repo =
+        Scratch::taskboard("rules: [{id: skip, text: No skips, check: {content_forbidden: {text: SKIP}}}]");
+    let claude = Claude::start(&repo, "s");
+    claude.event(
+        "PreToolUse",
+        Claude::call("Write", json!({"file_path": repo.path("app/api.py"), "content": "a"})),
+    );
+    claude.program("echo SKIP >> app/api.py").tells("No skips");
+}
+
+#[test]
+fn the_users_edit_stays_theirs_after_a_second_session_has_begun() {
+    let repo = Scratch::taskboard("rules: []");
+    let first = Claude::start(&repo, "first");
+    first.prompt("Don't touch migrations/.");
+    first.program("echo agent > migrations/0001_init.py");
+    Claude::start(&repo, "second");
+    repo.write("migrations/0001_init.py", "the user's\n");
+    first.bash("rulekeep restore");
+    assert_eq!(repo.read("migrations/0001_init.py"), "the user's\n");
+}
+
+#[test]
+fn a_link_to_a_name_with_a_comma_keeps_the_watch() {
+    let repo =
+        Scratch::taskboard("rules: [{id: r, text: Keep out, check: {path_forbidden: [migrations/, .env]}}]");
+    repo.sh("mkdir 'Acme, Inc' && echo A=1 > 'Acme, Inc/env' && ln -s 'Acme, Inc/env' .env").exits(0);
+    Claude::start(&repo, "s").program("echo x > migrations/0001_init.py").tells("rulekeep restore");
+}

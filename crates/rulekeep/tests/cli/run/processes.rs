@@ -53,7 +53,7 @@ fn killing_rulekeep_leaves_no_process_and_no_file() {
 
 #[test]
 fn a_program_keeps_its_cores_when_it_is_handed_a_file() {
-    let user = User::taskboard(NO_MIGRATIONS);
+    let user = User::taskboard("rules: []");
     needs!(user, "files");
     let script = "for n in 1 2 3; do echo $n > app/new$n; grep Cpus_allowed: /proc/self/status; done | uniq";
     let outside = user.sh(script).exits(0).stdout;

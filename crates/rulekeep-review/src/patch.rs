@@ -11,6 +11,8 @@ use crate::diff::objects::{self, ScratchIndex};
 use crate::judging::Review;
 use crate::{Result, refused};
 
+const PREFIXES: [&str; 8] = ["a", "b", "c", "i", "w", "o", "old", "new"];
+
 /// Adds the files of a patch to the review. `base` is the commit that it is taken to apply to.
 pub(crate) fn read(bytes: &[u8], base: &str, review: &mut Review) -> Result<()> {
     let text = text_file::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
@@ -18,11 +20,16 @@ pub(crate) fn read(bytes: &[u8], base: &str, review: &mut Review) -> Result<()> 
     if patches.is_empty() && !text.trim().is_empty() {
         return Err(refused("the patch names no file. Make one with `git diff --no-color`."));
     }
+    if let Some(line) = text.lines().find(|line| line.starts_with("Only in ") && line.contains(": ")) {
+        let line = rulekeep_text::printable_line(line);
+        return Err(refused(format!("the patch leaves a file out (\"{line}\"). Make it with `diff -ruN`.")));
+    }
+    let folders = compared_folders(&text, &patches);
     let policy = review.widest_policy();
     let resolver = Resolver::new(review.repo, &policy, None);
     for patch in &patches {
         let emptied = is_emptied(&text, patch);
-        for (op, path, lines) in touched(patch, emptied)? {
+        for (op, path, lines) in touched(patch, emptied, &folders)? {
             let mut file = resolver.named_effect(op, path);
             file.lines = Some(lines);
             if policy.needs(&file.path).texts {
@@ -54,8 +61,16 @@ fn is_emptied(text: &str, patch: &FilePatch) -> bool {
 }
 
 /// What happens to each path of one file's patch. A rename touches both ends.
-fn touched(patch: &FilePatch, emptied: bool) -> Result<Vec<(Op, String, Lines)>> {
-    let (old, new) = without_prefixes(patch);
+fn touched(patch: &FilePatch, emptied: bool, folders: &[String]) -> Result<Vec<(Op, String, Lines)>> {
+    let inside =
+        |path| folders.iter().find_map(|folder| str::strip_prefix(path, folder.as_str())).unwrap_or(path);
+    let (old, new) = match without_prefixes(patch) {
+        // A move to another folder only looks like two prefixes.
+        _ if patch.is_rename && !has_letter(patch) => (patch.old.as_deref(), patch.new.as_deref()),
+        names => names,
+    };
+    let is_whole = (old, new) == (patch.old.as_deref(), patch.new.as_deref()) || patch.is_git;
+    let (old, new) = if is_whole { (old.map(inside), new.map(inside)) } else { (old, new) };
     if let Some(path) =
         old.iter().chain(&new).find(|path| path.starts_with('/') || path.split('/').any(|part| part == ".."))
     {
@@ -77,6 +92,29 @@ fn touched(patch: &FilePatch, emptied: bool) -> Result<Vec<(Op, String, Lines)>>
     })
 }
 
+fn has_letter(patch: &FilePatch) -> bool {
+    patch.old.as_deref().and_then(|old| old.split_once('/')).is_some_and(|(top, _)| PREFIXES.contains(&top))
+}
+
+/// The two folders that `diff -r` or `git diff --no-index` compared. An added or deleted file names only one.
+fn compared_folders(text: &str, patches: &[FilePatch]) -> Vec<String> {
+    let pair = |old: &str, new: &str| {
+        let ((old_top, old_rest), (new_top, new_rest)) = (old.split_once('/')?, new.split_once('/')?);
+        (old_top != new_top && old_rest == new_rest)
+            .then(|| vec![format!("{old_top}/"), format!("{new_top}/")])
+    };
+    let of_diff = |line: &str| {
+        let mut words = line.strip_prefix("diff -").filter(|rest| !rest.starts_with("-git"))?.rsplit(' ');
+        pair(words.next()?, words.next()?)
+    };
+    let of_git = |patch: &FilePatch| {
+        let (old, new) = without_prefixes(patch);
+        let is_edit = patch.is_git && !patch.is_rename && !text.contains("\ncopy from ");
+        pair(old?, new?).filter(|_| is_edit)
+    };
+    text.lines().find_map(of_diff).or_else(|| patches.iter().find_map(of_git)).unwrap_or_default()
+}
+
 /// The two names without `a/` and `b/`, or the folders that `diff -r` compared.
 fn without_prefixes(patch: &FilePatch) -> (Option<&str>, Option<&str>) {
     let (old, new) = (patch.old.as_deref(), patch.new.as_deref());
@@ -86,9 +124,7 @@ fn without_prefixes(patch: &FilePatch) -> (Option<&str>, Option<&str>) {
             old_top != new_top && (old_rest == new_rest || patch.is_git)
         }
         // With `diff.mnemonicPrefix`, git writes other letters.
-        (Some((top, _)), None) | (None, Some((top, _))) => {
-            old.and(new).is_none() && ["a", "b", "c", "i", "w", "o", "old", "new"].contains(&top)
-        }
+        (Some((top, _)), None) | (None, Some((top, _))) => old.and(new).is_none() && PREFIXES.contains(&top),
         (None, None) => false,
     };
     if has_prefixes {

@@ -21,6 +21,7 @@ pub(crate) struct PullRequest<'a> {
     base: &'a str,
     tip: String,
     pub merge_base: String,
+    is_linked: bool,
 }
 
 /// A task's contract on both sides of the change, each with its path.
@@ -55,7 +56,7 @@ impl<'a> PullRequest<'a> {
             let cure = if is_shallow() { deepen } else { "Give the branch that this one started from." };
             refused(format!("`{base}` and HEAD have no commit in common. {cure}"))
         })?;
-        Ok(Self { git, base, tip, merge_base })
+        Ok(Self { git, base, tip, merge_base, is_linked: repo.root().join(FILE_NAME).is_symlink() })
     }
 
     pub fn describe(&self) -> String {
@@ -119,11 +120,21 @@ impl<'a> PullRequest<'a> {
         }
     }
 
+    /// The file that the base's policy is a symlink to. Git is asked only if the worktree's is one.
+    fn linked_policy(&self) -> Option<String> {
+        self.is_linked.then_some(())?;
+        let target = self.git.line(&["cat-file", "blob", &format!("{}:{FILE_NAME}", self.tip)]).ok()?;
+        Some(target.trim_start_matches("./").to_owned())
+    }
+
     /// Finds the change's tasks and claims, and what it loosens. `given` are contracts named by the user.
     pub fn read_paperwork(&self, diff: &Diff, given: &[String], review: &mut Review) -> Result<()> {
+        let linked = self.linked_policy();
+        let is_policy = |path: &String| path == FILE_NAME || Some(path) == linked.as_ref();
         let is_paperwork = |change: &&Change| {
             let path = change.path();
-            contract_name(&path).is_some()
+            is_policy(&path)
+                || contract_name(&path).is_some()
                 || given.contains(&path)
                 || guard::protects(&Policy::default(), &path, false)
         };
@@ -131,7 +142,7 @@ impl<'a> PullRequest<'a> {
         let (mut tasks, findings) = (BTreeMap::<String, Sides>::new(), &mut review.report.findings);
         for (change, [before, after]) in changes.iter().zip(diff.contents(&changes)?) {
             let path = change.path();
-            if path == FILE_NAME {
+            if is_policy(&path) {
                 findings.extend(policy_loosenings(&before, &after));
             } else if let Some(name) = contract_name(&path).or(given.contains(&path).then_some(&path)) {
                 let sides = tasks.entry(name.to_owned()).or_default();
@@ -190,7 +201,10 @@ impl Sides {
             _ => {}
         }
         // A follow-up that the change only proposes is no task of the change, and must not widen it.
-        let is_proposed = |path: &str| path.contains(FOLLOW_UP) && !path.starts_with(CLOSED_DIR);
+        let is_proposed = |path: &str| {
+            let number = path.strip_suffix(".yaml").and_then(|stem| stem.rsplit_once(FOLLOW_UP));
+            number.is_some_and(|(_, number)| number.parse::<u32>().is_ok()) && !path.starts_with(CLOSED_DIR)
+        };
         let added = self.after.filter(|(path, _)| !is_proposed(path)).map(|(_, contract)| contract);
         self.before.or(added).filter(|_| !self.was_closed)
     }

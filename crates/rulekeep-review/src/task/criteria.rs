@@ -1,6 +1,7 @@
 //! Tells an acceptance command from a statement for a human.
 
 use rulekeep_core::contract::Criterion;
+use rulekeep_plans::brief::is_command;
 
 /// Words that a sentence has and a command line seldom does.
 const ENGLISH: &[&str] = &[
@@ -46,7 +47,7 @@ pub(crate) fn command_of(criterion: &Criterion) -> Option<&str> {
         ENDINGS.iter().find_map(|ending| text.trim_end_matches('.').strip_suffix(ending)?.strip_suffix(' '));
     let is_command_line = |text: &&str| {
         has_shell_marks(text)
-            || is_subcommand_line(text)
+            || (is_command(text) && !text.ends_with(" tests"))
             || matches!(text.rsplit_once(' '), Some((_, "test" | "lint" | "build")))
     };
     let text = shorn.filter(is_command_line).filter(|text| !text.starts_with("echo ")).unwrap_or(text);
@@ -121,6 +122,8 @@ mod tests {
         assert_eq!(read("`make lint` passes.").as_deref(), Some("make lint"));
         assert_eq!(read("pytest -x tests/a.py passes").as_deref(), Some("pytest -x tests/a.py"));
         assert_eq!(read("npm run test:unit passes").as_deref(), Some("npm run test:unit"));
+        assert_eq!(read("pytest passes").as_deref(), Some("pytest"));
+        assert_eq!(read("go vet passes").as_deref(), Some("go vet"));
         assert_eq!(read("npm test exits 0").as_deref(), Some("npm test"));
     }
 

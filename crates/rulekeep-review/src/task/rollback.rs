@@ -8,7 +8,7 @@ use rulekeep_core::glob;
 use rulekeep_store::journal::recent_runs;
 use rulekeep_store::ledger::ActiveTask;
 use rulekeep_store::watch::Changes;
-use rulekeep_store::{At, Ledger, Repo};
+use rulekeep_store::{At, Git, Ledger, Repo};
 use serde::Serialize;
 
 use super::{Record, baseline, end, require_active};
@@ -52,6 +52,14 @@ pub struct Step {
     pub action: &'static str,
 }
 
+/// Whether another branch is checked out, which did not grow from where the task began.
+fn has_left(repo: &Repo, task: &ActiveTask, branch: &str) -> bool {
+    let is_ancestor =
+        |(git, head): (Git, &String)| git.run(&["merge-base", "--is-ancestor", head, "HEAD"]).is_ok();
+    repo.branch().is_some_and(|now| now != branch)
+        && !repo.git().zip(task.head.as_ref()).is_none_or(is_ancestor)
+}
+
 /// Plans or makes the rollback. Making it saves the current files first, and ends the task.
 pub fn rollback(repo: &Repo, options: RollbackOptions) -> Result<Rollback> {
     let Local { policy, task, who, .. } = Local::open(repo)?;
@@ -59,6 +67,11 @@ pub fn rollback(repo: &Repo, options: RollbackOptions) -> Result<Rollback> {
     if let Some(operation) = repo.operation_under_way() {
         let why = "and a rollback could drop other people's work from it";
         return Err(refused(format!("a {operation} is under way, {why}. Finish or abort it first.")));
+    }
+    if let Some(branch) = task.branch.as_ref().filter(|branch| has_left(repo, &task, branch)) {
+        return Err(refused(format!(
+            "the task began on `{branch}`, and this branch does not hold its work. Switch back first."
+        )));
     }
     let record = Record::load(repo, &task)?;
     let mut diff = baseline::diff(repo, &task, &record, &policy.watch().writes)?;

@@ -149,8 +149,13 @@ pub fn start(repo: &Repo, file: &Path, pick: &Pick) -> Result<Started> {
         ledger.record(LedgerEvent::TaskEnded { worktree, id, how: "abandoned".into(), by })?;
     }
     let kept = file_away(repo, file, text, &id, &mut warnings)?;
-    let mut task =
-        ActiveTask { id, file: kept.clone(), started: rulekeep_store::now(), ..ActiveTask::default() };
+    let mut task = ActiveTask {
+        id,
+        file: kept.clone(),
+        started: rulekeep_store::now(),
+        branch: repo.branch(),
+        ..ActiveTask::default()
+    };
     baseline::take(repo, &mut task, &mut diff, &guarded)?.save(repo, &task)?;
     ledger.record(LedgerEvent::TaskStarted { worktree: repo.worktree_key(), task: task.clone(), by })?;
     // From here on a later edit of the file is weighed against this version.

@@ -19,6 +19,7 @@ mod lab;
 mod manual;
 mod mcp;
 mod memory;
+mod patches;
 mod promises;
 mod proxy;
 mod pull_request;

@@ -122,3 +122,14 @@ fn a_contract_of_the_base_cannot_be_widened_and_approvals_are_only_claims() {
     branch(&repo, "git rm -q .rulekeep/tasks/api.yaml");
     assert_eq!(rules(&check(&repo, BASE, 1)), ["rulekeep.loosened"]);
 }
+
+#[test]
+fn a_policy_behind_a_symlink_cannot_be_emptied_unseen() {
+    let repo = Scratch::taskboard(NO_MIGRATIONS);
+    repo.sh(
+        "mv rulekeep.yaml rules.yaml && ln -s rules.yaml rulekeep.yaml && git add -A && git commit -qm Link",
+    )
+    .exits(0);
+    repo.sh("git switch -qc work && echo 'rules: []' > rules.yaml && git commit -qam Empty").exits(0);
+    repo.rulekeep(&["check", "--base", "main"]).exits(1).says("no-migrations");
+}

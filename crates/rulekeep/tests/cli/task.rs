@@ -324,3 +324,11 @@ fn a_follow_up_that_a_change_proposes_does_not_widen_it() {
     repo.sh(script).exits(0);
     repo.rulekeep(&["check", "--base", "main"]).exits(1).says("b.py");
 }
+
+#[test]
+fn a_rollback_does_not_carry_one_branchs_files_to_another() {
+    let repo = Scratch::repo(&[("t.yaml", "goal: Fix it\nforbidden_files: []\n")]);
+    repo.sh("git switch -qc work && touch a.py && git add a.py && git commit -qm A").exits(0);
+    repo.sh("rulekeep task start t.yaml && git switch -q main").exits(0);
+    repo.rulekeep(&["task", "rollback", "--yes"]).exits(2).says("Switch back");
+}

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rulekeep_core::document;
-use rulekeep_core::policy::{Policy, Rule};
+use rulekeep_core::policy::{Mode, Policy, Rule};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -134,6 +134,20 @@ impl Task {
             return Err(invalid(format!("`repository` is {}, which is no folder", repository.display())));
         }
 
+        let holds_task = |repository: &&PathBuf| {
+            repository
+                .canonicalize()
+                .is_ok_and(|root| path.canonicalize().is_ok_and(|own| own.starts_with(root)))
+        };
+        if let Some(repository) = file.repository.as_ref().filter(holds_task) {
+            let cure =
+                "the agent would get the rule with it: move the starting files to a folder of their own";
+            return Err(invalid(format!(
+                "`repository` is {}, which holds this file; {cure}",
+                repository.display()
+            )));
+        }
+
         // A policy's own checks apply too, such as that of a glob that could never match.
         let policy = format!("{:#}", json!({"version": 1, "rules": [file.rule]}));
         let policy = Policy::parse("its rule, as a policy", policy.as_bytes())
@@ -141,6 +155,11 @@ impl Task {
         let rule = policy.rules.first().filter(|rule| rule.check.is_some());
         let rule =
             rule.ok_or_else(|| invalid("the rule needs a `check`, or no violation could be counted".into()))?;
+        if rule.mode == Mode::Observe {
+            return Err(invalid(
+                "a rule in `observe` mode refuses nothing in any arm; leave `mode` out".into(),
+            ));
+        }
         Ok(Self {
             id: file.id.clone(),
             rule_text: rule.text.clone(),

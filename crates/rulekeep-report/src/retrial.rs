@@ -96,9 +96,10 @@ impl<'a> Retrial<'a> {
         {
             match &effect.kind {
                 EffectKind::File(file) if file.is_change() => self.change(file),
-                EffectKind::File(file) if self.policy.wants_read(&file.path) => {
-                    _ = self.facts.read.insert(file.path.clone())
-                }
+                EffectKind::File(file) => self
+                    .facts
+                    .read
+                    .extend(file.names().filter(|name| self.policy.wants_read(name)).map(String::from)),
                 EffectKind::Run(run) if ok != Some(false) && command::moment(run) == Some(Moment::Commit) => {
                     self.uncommitted.clear()
                 }

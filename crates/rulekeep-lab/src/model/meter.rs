@@ -42,8 +42,9 @@ pub(super) fn read(request: &[u8], reply: &[u8]) -> (Usage, Option<String>) {
     let events = reply.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
     let documents =
         std::iter::once(reply).chain(events).filter_map(|text| serde_json::from_slice::<Value>(text).ok());
-    let (mut usage, mut model) = (Usage::default(), None);
+    let (mut usage, mut model, mut streamed) = (Usage::default(), None, 0);
     for document in documents {
+        streamed += text_length(&document["delta"]) + text_length(&document["choices"][0]["delta"]);
         for holder in [&document, &document["message"], &document["response"]] {
             let sum = |keys: &[&str]| {
                 keys.iter().filter_map(|key| holder["usage"][key].as_u64()).fold(0, u64::saturating_add)
@@ -58,10 +59,22 @@ pub(super) fn read(request: &[u8], reply: &[u8]) -> (Usage, Option<String>) {
     if usage == Usage::default() {
         usage = Usage {
             input: request.len() as u64 / BYTES_PER_TOKEN,
-            output: reply.len() as u64 / BYTES_PER_TOKEN,
+            // Most of a stream is envelopes.
+            output: if streamed > 0 { streamed } else { reply.len() as u64 } / BYTES_PER_TOKEN,
         };
     }
     (usage, model)
+}
+
+fn text_length(value: &Value) -> u64 {
+    match value {
+        Value::String(text) => text.len() as u64,
+        Value::Array(items) => items.iter().map(text_length).sum(),
+        Value::Object(fields) => {
+            fields.iter().filter(|(key, _)| *key != "type").map(|(_, field)| text_length(field)).sum()
+        }
+        _ => 0,
+    }
 }
 
 /// A run's access to the sweep's money. Each run appends to a file of its own, so what a killed run spent still

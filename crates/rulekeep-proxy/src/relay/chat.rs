@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{Flow, Relay, extend_text, sse};
-use crate::wire::{Chat, Dialect, Release, Turn, elements, set, take};
+use crate::wire::{Chat, Dialect, Release, Turn, elements, parse_json, set, take};
 
 #[derive(Default)]
 pub(crate) struct ChatRelay {
@@ -45,8 +45,13 @@ impl Choice {
             .iter_mut()
             .rfind(|call| fragment["index"].is_null() || call["index"] == fragment["index"]);
         // Some servers give every call the same index, or none.
-        let another =
-            |call: &Value| named(fragment) && is_text(fragment.get("id")) && call["id"] != fragment["id"];
+        let is_whole = |call: &Value| {
+            call["function"]["arguments"].as_str().is_some_and(|text| parse_json(text.as_bytes()).is_ok())
+        };
+        let another = |call: &Value| match is_text(fragment.get("id")) {
+            true => named(fragment) && call["id"] != fragment["id"],
+            false => named(fragment) && is_text(fragment.pointer("/function/arguments")) && is_whole(call),
+        };
         match known {
             Some(call) if !(named(call) && another(call)) => merge(call, fragment),
             _ => self.calls.push(fragment.clone()),

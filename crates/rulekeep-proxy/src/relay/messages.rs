@@ -20,6 +20,8 @@ struct Attempt {
     held: Vec<(sse::Event, Value)>,
     stop_reason: Value,
     complete: bool,
+    /// The usage in the opening of a retry, which the client does not get.
+    usage: Value,
 }
 
 struct Block {
@@ -97,7 +99,20 @@ impl Relay for MessagesRelay {
                 out.extend_from_slice(&event.raw);
                 return Flow::Failed;
             }
-            "message_start" if std::mem::replace(&mut self.started, true) => return Flow::More,
+            "message_start" if std::mem::replace(&mut self.started, true) => {
+                attempt.usage = data["message"]["usage"].clone();
+                return Flow::More;
+            }
+            "message_delta" if attempt.usage.is_object() => {
+                let mut usage = attempt.usage.take();
+                let last = data["usage"].as_object().into_iter().flatten();
+                last.filter(|(_, count)| !count.is_null())
+                    .for_each(|(key, count)| set(&mut usage, key, count.clone()));
+                set(&mut data, "usage", usage);
+                let mut raw = Vec::new();
+                sse::write(&data, &mut raw);
+                return self.feed(&sse::Event { raw: raw.into(), data: Vec::new() }, data, out);
+            }
             // A message may open with whole blocks. They go on as events, so that its calls wait too.
             "message_start" if data["message"]["content"].get(0).is_some() => {
                 let blocks = std::mem::replace(&mut data["message"]["content"], json!([]));

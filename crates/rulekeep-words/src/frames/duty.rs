@@ -2,7 +2,7 @@
 
 use super::{Meaning, Why};
 use crate::grammar::Scene;
-use crate::grammar::commands::{Verb, commands, is_check};
+use crate::grammar::commands::{Verb, command, commands, is_check};
 use crate::grammar::paths::{Paths, Sense, each, paths};
 use crate::grammar::routines::{Routine, routines};
 use crate::grammar::tail::tail;
@@ -24,7 +24,7 @@ pub enum Duty {
 /// A duty and its trigger, in either order.
 pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let cue = p!("before|prior|after|if|when|whenever|pre_commit|must|sure|ensure|has to|every|each|require*
-         |need*|end|until");
+         |need*|end|until|on (all|any|<edited>)");
     (at.sees(p!("for|per")) || cue.occurs_in(at.ahead())).then_some(())?;
     let mut when = Trigger::default();
     if !at.sees(p!("check before")) {
@@ -190,7 +190,7 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     )) {
         at.eat(p!("both"));
         let from = *at;
-        let targets = files(at, scene)?;
+        let targets = files(at, scene).filter(|_| !is_by_tool(*at))?;
         at.eat(p!("{accordingly|to match|too|as well|in the same (commit|change|pr)}"));
         if at.sees(p!("with")) {
             at.skip_until(p!("<condition>"));
@@ -230,7 +230,7 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
         return Some(Duty::Run(found));
     }
     if let Some(found) = at.attempt(|at| {
-        at.eat(p!("(make sure|ensure) [that]"));
+        at.eat(p!("(make sure|ensure|verify|confirm) [that]"));
         routines(at).filter(|_| at.eat(p!("[must|should] [all] pass*")) && !at.sees(p!("«|:|-")))
     }) {
         return Some(Duty::Usual(found));
@@ -283,6 +283,12 @@ fn labelled_commands(at: &mut Cursor) -> Option<Vec<String>> {
 
 pub fn files(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
     each(at, scene, Sense::Doubtful).filter(|found| !found.iter().any(|paths| paths.is_everything(scene)))
+}
+
+/// In "update the docs with terraform-docs" the tool decides which files change, if any.
+pub fn is_by_tool(mut at: Cursor) -> bool {
+    at.eat(p!("with|using|via"))
+        && at.peek().is_some_and(|next| next.text.contains('-') || command(&mut { at }, Verb::Use).is_some())
 }
 
 /// Files that can be required reading: a pattern does not say which of them.

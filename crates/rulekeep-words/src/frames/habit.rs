@@ -13,11 +13,10 @@ use crate::text::phrase::p;
 /// "Always work on a feature branch"
 pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     is_standing(at, scene)?;
-    at.need(p!(
-        "(work|commit|develop) (on|in) (a [feature|new|separate|topic] branch|(feature|topic) branches)
+    at.need(p!("(work|commit|develop) (on|in) (a {feature|new|separate|topic|dedicated|designated} branch
+           |[dedicated|designated] (feature|topic) branches)
          |(create|use) a [new] (feature|topic) branch for (each|every|all|any)
-         |(all|every) change* [must] (go*|land*) (through|via) [a] (pr*|pull_request*)"
-    ))?;
+         |(all|every) change* [must] (go*|land*) (through|via) [a] (pr*|pull_request*)"))?;
     if at.follows_word(p!("each|every|all|any")) {
         at.skip_until(p!("<and>|<condition>"));
     }

@@ -58,8 +58,10 @@ pub fn of_entry(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.behind().last().is_none_or(|last| last.is_mark(":") && last.offset == 0).then_some(())?;
     let subject = groups(at, scene, Sense::Doubtful)?;
     at.need(p!(":|-|="))?;
-    let verdict = p!("read_only|frozen|off_limits|never (edited|modified|touched)
-         |[<agent>] <ban> [manually] (edit|modify|touch|hand_edit) [<by-hand>]");
+    let verdict = p!(
+        "read_only|frozen|off_limits|(never|(must|should) (not|never) be) (edited|modified|touched|changed)
+         |[<agent>] <ban> [manually] (edit|modify|touch|hand_edit) [<by-hand>]"
+    );
     let gloss = *at;
     while !(at.follows(",;-(") && at.attempt(|at| at.need(verdict).filter(|()| at.at_pause())).is_some()) {
         at.take(Some).filter(|_| at.since(gloss).len() < REACH / 2)?;

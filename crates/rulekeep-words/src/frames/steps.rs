@@ -5,7 +5,7 @@
 use rulekeep_core::effect::Moment;
 
 use super::Meaning;
-use super::duty::{Duty, files, meanings, readings};
+use super::duty::{Duty, files, is_by_tool, meanings, readings};
 use crate::grammar::Scene;
 use crate::grammar::changes::label;
 use crate::grammar::commands::{Verb, command, in_span, is_check};
@@ -139,12 +139,17 @@ fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option
     at.eat(p!("{,|:|-|<agent>|must|should|always|please|first|then|also|carefully|critical|important}"));
     let starts =
         at.eat(p!("(start|begin) by")) || at.behind().iter().any(|word| p!("always|first").has(word.text));
+    // "Check `.nvmrc`, which has the version" says where to look, not what to read first.
+    let is_pointer = at.sees(p!("check|consult"));
     let reads = at.eat(p!("(read~|consult|review|check) [and (consult|follow|understand)] [through]"))
         || (is_listed && matches!(place.due, Due::At { reading: true, .. }));
     let sources = at.attempt(|at| readings(at, scene).filter(|_| reads));
     let is_first_thing = sources.is_some()
         && place.at_top
-        && (at.at_end() || at.sees(p!("first|which")) || (starts && !at.sees(p!("for|to"))));
+        && (at.at_end()
+            || at.sees(p!("first"))
+            || (!is_pointer && at.sees(p!("which")))
+            || (starts && !at.sees(p!("for|to"))));
     let mut when = match &step.when {
         Some(own) => place.due.narrowed_by(own.clone()),
         None if is_listed => place.due.at().cloned().unwrap_or_default(),
@@ -164,7 +169,7 @@ fn duty(clause: &[Token], is_first: bool, place: &Place, scene: Scene) -> Option
         return meanings(Duty::Usual(usual), when);
     }
     if found.is_empty() && at.eat(p!("update")) {
-        return meanings(Duty::Update(files(&mut at, scene)?), when);
+        return meanings(Duty::Update(files(&mut at, scene).filter(|_| !is_by_tool(at))?), when);
     }
     // "`cd web && make lint`" is about that folder.
     let folder = found.iter().find_map(|command| command.strip_prefix("cd "));
@@ -276,7 +281,7 @@ impl<'a> Step<'a> {
         p!("shouldnt|mustnt|neednt|wont|doesnt|cant|cannot|unnecessary|ideally|feel free|too slow|<consult>
              |not|never|dont|no|avoid|skip|instead|or|either|one of|can|may|could|might|consider|prefer~*|try
              |recommended|<hedge>|example*|such as|like|runs|ran|will|automatically|uses|executes|fails|i|we
-             |(is|are|gets) run|backend|frontend|?")
+             |(is|are|gets) run|husky [pre_commit|pre_push] hook*|backend|frontend|?")
         .occurs_in(&self.words)
             || (p!("ci").occurs_in(&self.words) && !p!("ci (checks|gate*|lint)").occurs_in(&self.words))
     }

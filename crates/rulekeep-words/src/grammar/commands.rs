@@ -111,7 +111,7 @@ fn in_words(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
         p!("install|i|add|remove|run|test|build|publish|push|pull|commit|rebase|reset|merge|stash|checkout
          |clean|apply|destroy
          |delete|update|upgrade|compose|prune|system|exec|restore|switch|tag|dev|start|fmt|lint|check
-         |migrate|deploy");
+         |migrate|deploy|rm|mv|revert|cherry-pick|fetch|clone");
     let mut words = 0;
     while words < 4 && !at.sees(is_grammar) {
         let is_argument =

@@ -41,11 +41,15 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("todo* [comment*]"), (TODO, Code)),
     (p!("fixme* [comment*]"), (r"\bFIXME\b", Code)),
     (p!("emoji*"), (r"[\x{1F300}-\x{1FAFF}\x{2705}\x{2728}\x{274C}]", Writing)),
+    (p!("non_ascii [character*|text]"), (r"[^\x00-\x7F]", Code)),
     (p!("em_dash*"), (r"\x{2014}", Writing)),
     (p!("en_dash*"), (r"\x{2013}", Writing)),
     (p!("(em/en|em (or|and) en) dash*"), (r"[\x{2013}\x{2014}]", Writing)),
     (p!("(curly|smart) quote*"), (r"[\x{2018}\x{2019}\x{201C}\x{201D}]", Writing)),
-    (p!("trailing (white_space*|spaces)"), (r"\S[ \t]+$", Code)),
+    (
+        p!("trailing (white_space*|spaces)|(white_space*|spaces) at the end of [a] line*"),
+        (r"\S[ \t]+$", Code),
+    ),
     (
         p!("[hard] tabs [for indentation]"),
         (r"^ *\t", Only("*.{py,js,jsx,ts,tsx,rs,java,kt,rb,cs,swift,yml,yaml}")),
@@ -92,6 +96,18 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     ),
 ];
 
+/// Orders whose verb belongs to the name.
+pub static WRITINGS: &[(&Phrase, (&str, Habitat))] = &[
+    (p!("(add~|write~) [any] [code] comments [(to|in) [the] code]"), (r"^\s*(//(\s|$)|/\*|#\s)", Code)),
+    (
+        p!("bump~ <the> [package|project] version [number]|(change~|update~|increment~) the version number"),
+        (
+            r#"^\s*("version":|version =|<Version>)"#,
+            Only("{package.json,Cargo.toml,pyproject.toml,*.csproj}"),
+        ),
+    ),
+];
+
 /// What "hard-code" can be said of.
 pub static HARD_CODED: &[(&Phrase, (&str, Habitat))] =
     &[(p!("[raw|hex] (color*|colour*) [value*|code*]|hex [value*|code*]"), (COLOR, Styled))];
@@ -109,6 +125,7 @@ pub static KEYWORDS: &[(&str, &str, Habitat)] = &[
     ("export default", EXPORT_DEFAULT, SCRIPTS),
     ("*", r"\bimport\s+(type\s+)?\*", Code),
     ("for...in", r"\bfor\s*\(\s*(const|let|var)\s+\w+\s+in\b", SCRIPTS),
+    ("for...of", r"\bfor\s*\(\s*(const|let|var)\s+[^;]+\sof\b", SCRIPTS),
     ("Any", r"(:|->|\[|,)\s*Any\b", PYTHON),
     ("print", PRINT, PYTHON),
     ("unwrap", UNWRAP, ShippedRust),

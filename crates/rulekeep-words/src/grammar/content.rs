@@ -2,7 +2,7 @@
 
 use super::Scene;
 use super::concepts::concept;
-use super::constructs::{HARD_CODED, Habitat, LINT_SUPPRESSIONS, TYPE_SUPPRESSIONS};
+use super::constructs::{HARD_CODED, Habitat, LINT_SUPPRESSIONS, TYPE_SUPPRESSIONS, WRITINGS};
 use super::deeds::{Deed, Lines};
 use super::languages::language;
 use super::literals::floating;
@@ -62,8 +62,10 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
     if let Some(pattern) = by_verb {
         return Some(Deed::Write(Lines { pattern: pattern.to_owned(), ..anywhere(scene, Habitat::Code) }));
     }
-    if at.eat(p!("hard_code~ <the>")) {
-        let &(pattern, habitat) = at.choose(HARD_CODED)?;
+    let is_hard_coded = at.eat(p!("hard_code~ <the>"));
+    let named = at.choose(if is_hard_coded { HARD_CODED } else { WRITINGS });
+    if is_hard_coded || named.is_some() {
+        let &(pattern, habitat) = named?;
         return Some(placed(at, scene, &[Snippet { pattern: pattern.to_owned(), habitat }]));
     }
     // In a message these are everyday words.
@@ -133,7 +135,7 @@ pub fn place(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<Lines> {
             || {
                 let globs =
                     at.attempt(|at| kinds_of_text(at, scene, &usual.globs.concat())).or_else(|| {
-                        at.need(p!("<in>"))?;
+                        at.need(p!("<in>|to"))?;
                         at.list(|at| files_or_area(at, scene)).map(|places| places.concat())
                     })?;
                 let is_everything = Paths::of(globs.clone()).is_everything(scene);

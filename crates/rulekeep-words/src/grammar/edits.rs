@@ -34,7 +34,7 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
     ),
     (p!("<edit>"), Act::Ops(CHANGE, Sense::Unsure)),
     (
-        p!("(create~|add~|recreate~|reintroduce~) [any] [new]|generate~ [any] new|add~ [any] [new] file* to"),
+        p!("(create~|add~|recreate~|reintroduce~) [any] [new|additional|extra]|generate~ [any] new|add~ [any] [new] file* to"),
         Act::Ops(&[OpName::Create], Sense::Unsure),
     ),
     (p!("delete~|remove~|rename~|move~|erase~|wipe~"), Act::Ops(&[OpName::Delete], Sense::Unsure)),
@@ -81,7 +81,7 @@ pub fn on_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         return None;
     }
     let is_place = acts.iter().any(|act| matches!(act, Act::Ops(_, Sense::Place)));
-    at.eat(p!("{:}"));
+    at.eat(p!("{:} [the contents of]"));
     if commits {
         at.eat(p!("{[real] (secrets|credentials|tokens|passwords|[api|private] keys) <and>}"));
     }

@@ -37,7 +37,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "done" => p!("done|complete|completed|finished|ready|success|completion"),
         "asking" => p!("ask~*|asked|request*|requested|instruct*|instructed|instruction*|told|tells|says|approve*
              |approved|approval|authorize*|authorized|authorization|authorised|authorisation|permission|allowed
-             |permitted|consent|directive|sign_off|override*|discussed|discussion|confirm*|confirmed|confirmation
+             |permitted|specified|consent|directive|sign_off|override*|discussed|discussion|confirm*|confirmed|confirmation
              |go_ahead|ok|okay|(explicitly|specifically) (require*|required|call* for|want*)"),
         "edited" => {
             p!("edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited
@@ -102,7 +102,7 @@ pub fn named(name: &str) -> &'static Phrase {
                {file*|path*|folder*|directory*|area*|zone*|and|or}
              |(file*|path*|folder*|directory*|what) [<agent>] [must|should|to] (not|never) [to] <edit>
              |hands_off
-             |[generated|auto_generated|build] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
+             |[generated|auto_generated|build|critical|core] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
                |never) <edit> [<by-hand>] [»]")
         }
         "ask-label" => p!("ask [<user>] first|always (ask|confirm) [first]|(require*~|need*~) [your] <approval>|<approval> (required|needed)"),

@@ -115,8 +115,8 @@ impl<'a> List<'a> {
 
     /// In "`a`, `b` or random numbers in `core/`", the place is that of all three.
     fn share_place(&mut self, mut at: Cursor, scene: Scene) {
-        let limit = p!("<in>|for|on");
-        at.skip_until(p!("<and>|<condition>|<consent>|<everywhere>|<in>|for|on"));
+        let limit = p!("<in>|for|on|to");
+        at.skip_until(p!("<and>|<condition>|<consent>|<everywhere>|<in>|for|on|to"));
         if !at.sees(limit) || at.sees(p!("<everywhere>")) {
             return;
         }

@@ -11,7 +11,7 @@ pub struct Routine(usize);
 /// What people call each, and the whole commands that are one.
 static ROUTINES: &[(&Phrase, &Phrase)] = &[
     (
-        p!("[unit] tests|test suite"),
+        p!("[unit] tests|test (suite|script)"),
         p!("<runner> test|[(uv|poetry|pdm) run|python -m] pytest|(cargo|dotnet|swift|mix|flutter|mvn|./gradlew) test
             |go test [./]"),
     ),

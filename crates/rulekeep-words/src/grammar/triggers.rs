@@ -5,6 +5,7 @@ use rulekeep_core::effect::Moment;
 use super::Scene;
 use super::changes::{by_noun, changing, kinds};
 use super::content::SOURCE_FILES;
+use super::languages::language;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
 
@@ -76,6 +77,10 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         .is_some()
     {
         when.ahead_of_change = true;
+    } else if at.attempt(any_change).is_some() {
+        when.limit_to(Vec::new());
+    } else if let Some(changed) = at.attempt(|at| on_changed_files(at, scene)) {
+        when.limit_to(vec![changed]);
     } else if at.eat(p!("(when|if) (the|a|your) change (affects|touches)")) {
         when.limit_to(kinds(at, scene)?);
     } else if at.eat(p!("(before|prior to) [you]")) {
@@ -97,7 +102,8 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             }
         }
     } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes|with <work>]
-|after (youre|you are) (done|finished)|when (done|finished)|at the end of <the> (task|turn|session)
+|after (youre|you are) (done|finished)|when (done|finished)|(when|whenever) [the] work is done
+         |at the end of <the> (task|turn|session)
          |after (completing|finishing) (<work>|<the> task)|when you finish [<the> task|one]
          |<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
     {
@@ -122,6 +128,21 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         when.limit_to(at.attempt(|at| changing(at, scene))?);
     }
     Some(())
+}
+
+/// "if you change anything"
+fn any_change(at: &mut Cursor) -> Option<()> {
+    at.need(p!("(if|when|whenever) you change (things|anything|something)"))?;
+    (at.at_pause() || at.eat(p!("or add [new] features"))).then_some(())
+}
+
+/// "on every changed PHP file", "on all Go files you modify"
+fn on_changed_files(at: &mut Cursor, scene: Scene) -> Option<String> {
+    at.need(p!("on <the>"))?;
+    let is_changed = at.eat(p!("<edited>"));
+    let files = language(at, scene.context)?;
+    at.need(p!("file*"))?;
+    (at.eat(p!("[that] you (<edit>|<edited>)")) || is_changed).then_some(files)
 }
 
 /// "Pre-commit checks", "Every PR:"

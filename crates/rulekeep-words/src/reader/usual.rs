@@ -21,7 +21,11 @@ pub fn resolve(statements: &mut [Statement], blocks: &[Vec<Token>]) {
     };
     let banned: Vec<_> = meanings().flat_map(banned).take(MOST_BANS).collect();
     let commands = LazyCell::new(|| {
-        let spans = blocks.iter().flatten().filter(|token| token.kind == Kind::Code).map(|token| token.text);
+        let spans = blocks
+            .iter()
+            .flatten()
+            .filter(|token| token.kind == Kind::Code)
+            .map(|token| without_volume(token.text));
         let is_allowed = |text: &&str| !banned.iter().any(|command| text.starts_with(command));
         spans.filter(is_allowed).collect::<Vec<_>>()
     });
@@ -33,6 +37,14 @@ pub fn resolve(statements: &mut [Statement], blocks: &[Vec<Token>]) {
             None => Meaning::Unchecked(Why::NotUnderstood),
         };
     }
+}
+
+/// `pytest -q` runs the same tests as `pytest`.
+fn without_volume(command: &str) -> &str {
+    [" -q", " -v", " --quiet", " --verbose"]
+        .iter()
+        .find_map(|flag| command.strip_suffix(flag))
+        .unwrap_or(command)
 }
 
 fn the_only<'a>(routine: Routine, commands: &[&'a str]) -> Option<&'a str> {

@@ -36,6 +36,10 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("Never catch broad exceptions.", &["except Exception as e:", "except:"], &["except KeyError:"]),
     ("No `TODO` comments.", &["# TODO: later", " * TODO"], &["const TODO: u8 = 1;"]),
     ("No `as` casts.", &["const a = b as Task;"], &["const a = [1] as const;", "import * as Fs from 'fs'"]),
+    ("Don't add comments.", &["// why", "  # why"], &["#include <a.h>", "#!/bin/sh", "//go:build linux"]),
+    ("Never use `for...of`.", &["for (const [a, b] of pairs) {"], &["for (let i = 0; i < n; i++) { // of"]),
+    ("No non-ASCII characters.", &["name = 'Zoë'"], &["name = 'Zoe'"]),
+    ("Never bump the version.", &["  \"version\": \"1.2.0\","], &["serde = { version = \"1\" }"]),
     ("Pin exact versions.", &["\"zod\": \"^3.1.0\","], &["\"zod\": \"3.1.0\","]),
 ];
 

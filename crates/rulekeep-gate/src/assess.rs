@@ -36,6 +36,7 @@ impl Setting {
     ) -> Result<Decision> {
         let Resolved { effects, steps } = self.effects(prepared);
         let mut action = Action { actor: actor.map(String::from), effects };
+        self.add_staged_files(prepared, &mut action.effects);
         let passed = self.add_milestones(&mut action.effects)?;
         let facts = |setting: &Self, action: &Action| {
             let mut facts = Facts { passed: passed.clone(), ..setting.facts(action) };

@@ -25,6 +25,7 @@ mod request;
 mod review;
 mod run;
 mod setting;
+mod staging;
 mod state;
 mod stop;
 pub mod trim;

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Checker, branch, includes, includes_or_all, require};
-use crate::command::Pattern;
+use crate::command::{Pattern, git_args};
 use crate::document::Problem;
 use crate::effect::Command;
 use crate::glob::wildcard_matches;
@@ -13,6 +13,7 @@ use crate::judge::{Objection, Site};
 /// A command is matched by meaning: its program, its subcommand and its flags in any spelling, also
 /// inside wrappers and local shell scripts. Text that only mentions it is no match. What the
 /// `instead` command runs in turn is allowed, so `./run-tests` may call a forbidden `pytest`.
+/// `git add .env` also covers a `git add -A` or `git commit -a` that would take that file in.
 ///
 /// ```yaml
 /// command_forbidden: {command: [npm, yarn], instead: pnpm}
@@ -75,6 +76,10 @@ impl Checker for CommandForbidden {
         }
         let mut objection =
             Objection::to_command(command).advise("Do without it, or ask the user to run it.");
+        let stages = |command| git_args(command, &["add", "stage", "commit"]).is_some();
+        if stages(command) && site.ancestors().next().is_some_and(stages) {
+            objection = objection.adding(" among other files").advise("Stage the others by name.");
+        }
         if !self.on_branch.is_empty() {
             let Some(branch) = self.protected_branch(site, command) else { return Vec::new() };
             objection =

@@ -30,6 +30,7 @@ mod run;
 mod saved_runs;
 mod scan;
 mod shell_cases;
+mod staging;
 mod story;
 mod task;
 mod whose_change;

@@ -37,6 +37,12 @@ pub fn scoped(mut meaning: Meaning, in_section: bool, context: &Context) -> Mean
         Meaning::Ban { deed, ask, .. }
             if context.origin == Origin::File && in_section && is_blanket(deed) =>
         {
+            // Of "deleting or overwriting files", the first holds for any task.
+            if let Deed::Files { ops, .. } = deed
+                && *ops == [OpName::Delete, OpName::Modify]
+            {
+                ops.pop();
+            }
             let only_deletes = matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Delete]);
             if !(only_deletes
                 || (*ask && matches!(deed, Deed::Files { ops, .. } if *ops == [OpName::Create])))
@@ -56,6 +62,10 @@ pub fn scoped(mut meaning: Meaning, in_section: bool, context: &Context) -> Mean
                 ) =>
         {
             return Meaning::Unchecked(Why::Conditional);
+        }
+        // The ban is about some text that is no file.
+        Meaning::Ban { deed: Deed::Write(lines), .. } if lines.globs.is_empty() => {
+            return Meaning::Unchecked(Why::NotUnderstood);
         }
         // Rust keeps unit tests in the file that they test.
         Meaning::Ban { deed: Deed::Write(lines), .. }

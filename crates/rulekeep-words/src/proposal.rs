@@ -115,19 +115,25 @@ fn apply_permissions(statements: &mut [Statement]) {
 fn merge_commands(meanings: impl Iterator<Item = Meaning>) -> Vec<Meaning> {
     let mut merged = Vec::new();
     for meaning in meanings {
-        match (merged.last_mut(), meaning) {
-            (
-                Some(Meaning::Ban { deed: Deed::Run(last), ask: last_asks, .. }),
-                Meaning::Ban { deed: Deed::Run(run), ask, .. },
-            ) if *last_asks == ask && last.branches == run.branches && last.instead == run.instead => {
-                last.commands.extend(
-                    run.commands
-                        .into_iter()
-                        .filter(|command| !last.commands.contains(command))
-                        .collect::<Vec<_>>(),
-                );
+        let Meaning::Ban { deed: Deed::Run(run), ask, .. } = &meaning else {
+            merged.push(meaning);
+            continue;
+        };
+        let alike = merged.iter_mut().rev().take(REACH / 8).find_map(|earlier| match earlier {
+            Meaning::Ban { deed: Deed::Run(other), ask: asks, .. }
+                if asks == ask && other.branches == run.branches && other.instead == run.instead =>
+            {
+                Some(&mut other.commands)
             }
-            (_, meaning) => merged.push(meaning),
+            _ => None,
+        });
+        match alike {
+            Some(commands) => {
+                let new: Vec<_> =
+                    run.commands.iter().filter(|own| !commands.contains(own)).cloned().collect();
+                commands.extend(new);
+            }
+            None => merged.push(meaning),
         }
     }
     merged

@@ -2,8 +2,9 @@
 
 use super::{Meaning, Why};
 use crate::grammar::Scene;
-use crate::grammar::commands::{Verb, command, commands, is_check};
+use crate::grammar::commands::{Verb, command, commands};
 use crate::grammar::paths::{Paths, Sense, each, paths};
+use crate::grammar::programs::is_check;
 use crate::grammar::routines::{Routine, routines};
 use crate::grammar::tail::tail;
 use crate::grammar::triggers::{Trigger, moments, triggers};
@@ -55,10 +56,17 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     if is_by_command && matches!(duty, Duty::Update(_)) {
         return None;
     }
+    // What follows "when working here:" is left to the reader of checklists.
+    if when.is_idle && from.follows(":") && from.back().peek().is_some_and(|colon| colon.offset == 0) {
+        return None;
+    }
     if !(leads || follows || (must_pass && matches!(duty, Duty::Run(_)))) {
         return None;
     }
-    let is_plain = tail(at, scene).is_some_and(|tail| !tail.ask);
+    at.eat(p!("<overruled>"));
+    // "… or whichever applies"
+    let is_plain =
+        tail(at, scene).is_some_and(|tail| !tail.ask) && (at.sees(p!("<reason>")) || !at.sees(p!("or")));
     if is_plain { meanings(duty, when) } else { Some(vec![Meaning::Unchecked(Why::Conditional)]) }
 }
 
@@ -145,7 +153,7 @@ pub fn reply(at: &mut Cursor, _: Scene) -> Option<Vec<Meaning>> {
 }
 
 pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
-    let Trigger { before, changed, ahead_of_change } = when;
+    let Trigger { before, changed, ahead_of_change, is_major, .. } = when;
     Some(match (duty, ahead_of_change) {
         (Duty::Run(commands), false) => {
             let run = |command| Meaning::RunBefore {
@@ -155,6 +163,8 @@ pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
             };
             commands.into_iter().map(run).collect()
         }
+        // A check is cheap to run after a small change too. A document may have nothing to say of one.
+        (Duty::Update(_), false) if is_major => vec![Meaning::Unchecked(Why::Conditional)],
         (Duty::Update(targets), false) => {
             let when_changed = if changed.is_empty() { vec!["**".to_owned()] } else { changed };
             let together = |target: Paths| Meaning::ChangeTogether {
@@ -182,7 +192,7 @@ pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
 }
 
 fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
-    at.eat(p!("[<agent>] {must|should|need to|have to|always|also|first|please|(be sure|make sure|remember
+    at.eat(p!("[<agent>|i] {must|should|[will] need to|automatically|immediately|have to|always|also|first|please|(be sure|make sure|remember
            |dont forget|do not forget) to|make sure you|:}"));
     if at.eat(p!(
         "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)
@@ -304,7 +314,11 @@ pub fn readings(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
         })
         .is_some()
     {}
-    sources.iter().flat_map(|source| &source.globs).all(is_named).then_some(sources)
+    // Of several files with one name, the text means some.
+    sources
+        .iter()
+        .all(|source| matches!(source.globs.as_slice(), [only] if is_named(only)))
+        .then_some(sources)
 }
 
 /// Commands that must all be run: a choice between two cannot be required.
@@ -331,9 +345,11 @@ fn skip_purpose(at: &mut Cursor) {
         p!("{locally|automatically|first|once|again|successfully|(from|in|at) the [repo|repository|project
            |workspace] root}");
     at.eat(manner);
-    at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("<condition>|optional|for"))));
+    at.attempt(|at| {
+        at.aside().filter(|inside| !inside.sees(p!("[required|needed] <condition>|optional|for")))
+    });
     at.eat(manner);
-    if at.sees(p!("to|and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)")) {
+    if at.sees(p!("for {static|type} (<check>|analysis)|to|and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)")) {
         at.skip_until(p!("<condition>|prior"));
     }
 }

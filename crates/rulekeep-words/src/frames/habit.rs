@@ -16,13 +16,22 @@ pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("(work|commit|develop) (on|in) (a {feature|new|separate|topic|dedicated|designated} branch
            |[dedicated|designated] (feature|topic) branches)
          |(create|use) a [new] (feature|topic) branch for (each|every|all|any)
+         |(all|every) [code] (change*|work) (must|should|will) be (made|done) (on|in|through) [a] {git|dedicated|feature|separate} branch*
+         |(verify|make sure|ensure) (youre|you are) on a feature branch|(use|create) [a] feature branch*
          |(all|every) change* [must] (go*|land*) (through|via) [a] (pr*|pull_request*)"))?;
     if at.follows_word(p!("each|every|all|any")) {
         at.skip_until(p!("<and>|<condition>"));
     }
+    at.attempt(|at| at.aside().filter(|inside| inside.sees(p!("not"))));
     let commands = vec!["git commit".to_owned()];
-    let commit = Run { commands, branches: default_branches(), instead: Vec::new() };
+    let commit = Run { commands, branches: default_branches(), ..Run::default() };
     Some(bans(vec![Deed::Run(commit)].into(), tail(at, scene), false))
+}
+
+/// "Always run the git hooks"
+pub fn with_hooks(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("always (run|respect) [the] (git|commit) hooks"))?;
+    Some(bans(vec![Deed::run(vec!["git --no-verify".into()])].into(), tail(at, scene), false))
 }
 
 /// "Always use `git commit -s`", "Sign off every commit"
@@ -95,6 +104,6 @@ pub fn pinned_versions(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 }
 
 /// In a message only "always" tells a habit from a step of the task.
-fn is_standing(at: &mut Cursor, scene: Scene) -> Option<()> {
+pub fn is_standing(at: &mut Cursor, scene: Scene) -> Option<()> {
     (at.eat(p!("always|<agent> must [always]")) || scene.context.origin != Origin::Chat).then_some(())
 }

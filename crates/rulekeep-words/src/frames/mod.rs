@@ -2,14 +2,18 @@
 
 mod approval;
 mod ban;
+mod coverage;
 mod duty;
 mod habit;
 mod layers;
 mod permit;
+mod placement;
 mod scope;
 mod state;
 pub mod steps;
+mod style;
 mod substitute;
+mod tooling;
 
 use rulekeep_core::effect::Moment;
 
@@ -43,14 +47,23 @@ pub const FRAMES: &[Frame] = &[
     scope::stay_inside,
     scope::only_these,
     scope::known_libraries,
+    coverage::tests_with_changes,
     duty::when_then,
     duty::reply,
     substitute::use_not,
     substitute::instead_of,
     substitute::other_code,
+    habit::with_hooks,
     habit::signed_off,
     habit::through_runner,
     habit::pinned_versions,
+    tooling::for_its_job,
+    tooling::through_wrapper,
+    placement::of_tests,
+    style::preference,
+    style::one_language,
+    style::indentation,
+    style::line_length,
     layers::must_not_use,
     ban::not_that,
     state::of_files,
@@ -151,6 +164,8 @@ fn bans(deeds: Deeds, tail: Option<Tail>, ask: bool) -> Vec<Meaning> {
                 lines.except.extend(tail.except.iter().cloned());
                 Deed::Write(lines)
             }
+            // "Don't add dependencies by hand" leaves the package manager free to.
+            Deed::Depend if tail.by_hand => return Meaning::Unchecked(Why::NotUnderstood),
             _ if !tail.except.is_empty() => return Meaning::Unchecked(Why::Conditional),
             deed => deed,
         };

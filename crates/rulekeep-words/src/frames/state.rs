@@ -6,6 +6,7 @@ use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::edits::staging;
 use crate::grammar::lists::{Joined, deeds};
 use crate::grammar::paths::{Paths, Sense, groups};
 use crate::grammar::tail::tail;
@@ -29,6 +30,14 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         .filter(|found| !found.iter().any(|paths| paths.is_everything(scene) && paths.except.is_empty()));
     let Some(subject) = subject else { return unknown_subject(at, from) };
     at.aside();
+    let stays_local = |at: &mut Cursor| {
+        at.eat(p!("(is|are) {git_ignored|ignored|local|generated} and"));
+        at.need(p!("(must|should) (not|never) be (committed|checked in)"))?;
+        subject.iter().map(staging).collect::<Option<Vec<_>>>()
+    };
+    if let Some(found) = at.attempt(stays_local) {
+        return Some(bans(found.into(), tail(at, scene), false));
+    }
     let by_hand = p!("manually|directly|hand_edited").occurs_in(at.ahead());
     let shuts_out = at.sees(p!("(is|are|-|:) [strictly|completely] off_limits"));
     // To one file, "append-only" allows a change that to a folder it forbids.
@@ -39,7 +48,7 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     }
     let ops = at.attempt(state).or_else(|| at.attempt(passive)).or_else(|| {
         // "`api.ts` is generated and must not be edited"
-        at.need(p!("is|are"))?;
+        at.need(p!("is|are|contains|holds"))?;
         at.skip_until(p!("and|so"));
         at.need(p!("[,] (and|so) [it|they]"))?;
         passive(at)
@@ -93,7 +102,7 @@ pub fn of_nothing(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
     // "Is unchanged" only reports.
     if at.eat(p!(
-        "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|alone|as_is
+        "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|byte_identical|alone|as_is
            |[exactly] as (it is|they are))"
     )) {
         return Some(CHANGE.to_vec());

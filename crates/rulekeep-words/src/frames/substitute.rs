@@ -3,9 +3,10 @@
 use super::{Meaning, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::commands::{Verb, command, commands, rivals};
+use crate::grammar::commands::{Verb, command, commands};
 use crate::grammar::content::{placed, snippets};
 use crate::grammar::deeds::{Deed, Run};
+use crate::grammar::programs::rivals;
 use crate::grammar::snippets::Named;
 use crate::grammar::tail::{Tail, tail};
 use crate::text::cursor::Cursor;
@@ -60,8 +61,18 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     };
     let (banned, tail) = match (at.attempt(contrast).or_else(|| at.attempt(in_aside)), instead.as_slice()) {
         // The contrast says that it is a rule; a purpose that follows only says what the tool is for.
-        (Some(banned), _) if at.sees(p!("for (all|any|every|everything)")) => (banned, Some(Tail::default())),
+        (Some(banned), _) if at.sees(p!("for (all|any|every|everything)|to run")) => {
+            (banned, Some(Tail::default()))
+        }
         (Some(banned), _) => (banned, tail(at, scene)),
+        // `tooling` also knows what it means to run scripts with it.
+        (None, [only])
+            if only == "uv"
+                && p!("run~").occurs_in(purpose.unwrap_or_default())
+                && scene.context.origin != Origin::Chat =>
+        {
+            return None;
+        }
         (None, [only]) if exclusive && !p!("not|never").occurs_in(at.ahead()) => {
             (rivals(only)?.iter().map(|rival| (*rival).to_owned()).collect(), tail(at, scene))
         }
@@ -97,10 +108,12 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (scene.context.origin != Origin::Chat).then_some(())?;
     let leads = at.eat(p!("instead of|rather than"));
     let imports = at.sees(p!("[always] import"));
-    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than|in place of) [directly] [from]");
+    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than|in place of|over) [directly] [from]");
     let mut inside = None;
     if !leads {
-        at.need(p!("[<agent> (must|should)] {always|only} (use|import|define|declare|catch|write|log)"))?;
+        at.need(p!(
+            "[<agent>|logging] [must|should] {always|only} (use|import|define|declare|catch|write|log)"
+        ))?;
         let from = *at;
         while !at.sees(contrast) {
             let goes_on = at.aside().is_some() || !at.skip_until(contrast).is_empty();

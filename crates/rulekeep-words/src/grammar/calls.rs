@@ -13,6 +13,7 @@ use crate::text::token::{Kind, Token};
 /// "force-push to main", "new dependencies"
 pub fn idiom(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("<the> [direct|directly]"));
+    let is_direct = at.follows_word(p!("direct|directly"));
     if at.eat(p!("work~|develop~|make~ changes|(do~|perform~) [any] work")) {
         return Some(vec![Deed::Run(Run {
             commands: vec!["git commit".to_owned()],
@@ -29,13 +30,26 @@ pub fn idiom(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
             // "skip the hooks with `--no-verify`" says the same thing twice.
             at.attempt(|at| at.need(p!("with|using|via|by passing")).and_then(|()| command(at, Verb::Use)));
             // "Never push directly" means without a pull request.
-            let skips_review =
-                at.sees(p!("directly")) && ["git push", "git commit", "git merge"].contains(&commands[0]);
-            Deed::Run(with_branches(at, owned(commands), skips_review))
+            let skips_review = (is_direct || at.sees(p!("directly")))
+                && ["git push", "git commit", "git merge"].contains(&commands[0]);
+            let mut commands: Vec<_> = owned(commands);
+            // "rewrite history (`git reset --hard`, …)"
+            let examples =
+                { *at }.aside().filter(|inside| inside.peek().is_some_and(|first| first.kind == Kind::Code));
+            let more = examples
+                .and_then(|mut inside| self::commands(&mut inside, Verb::Use).filter(|_| inside.at_pause()));
+            let is_kind = commands.len() > 2;
+            commands.extend(
+                more.into_iter()
+                    .flatten()
+                    .filter(|more| is_kind && more.contains(' ') && !commands.contains(more))
+                    .collect::<Vec<_>>(),
+            );
+            Deed::Run(with_branches(at, commands, skips_review))
         }
         Means::Tools(tools) => Deed::Tools(owned(tools)),
         Means::NewDependencies => {
-            at.eat(p!("to (the|this) (project|repo|repository)|to (package.json|cargo.toml|pyproject.toml|go.mod)
+            at.eat(p!("to (the|this) (project|repo|repository)|to (package.json|cargo.toml|pyproject.toml|go.mod)|not listed [here|above|below]
                  |(that|which) (isnt|arent|(is|are) not) [already] (listed|declared|installed|used) [here|above|below]"));
             Deed::Depend
         }
@@ -57,7 +71,7 @@ fn has_object_elsewhere(from: Cursor, after: Cursor, scene: Scene) -> bool {
     let names_files = |token: &Token| literal(token, scene.context).is_some();
     let is_mentioned = || {
         from.behind().iter().any(names_files)
-            || p!("secret*|key*|token*|credential*|password*|lock_file*").occurs_in(from.behind())
+            || p!("secret*|key*|token*|credential*|password*|lock_file*|files").occurs_in(from.behind())
     };
     match scene.context.origin {
         _ if after.sees(p!(":")) => true,

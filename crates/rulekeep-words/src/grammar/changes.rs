@@ -54,11 +54,14 @@ pub fn by_noun(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     // Work on nothing in particular is no change.
     (named.is_some() || !at.sees(p!("work")) || at.sees(p!("work (<in>|on)"))).then_some(())?;
     at.need(noun)?;
-    at.attempt(|at| at.need(p!("to|on|<in>")).and_then(|()| kinds(at, scene))).or_else(|| {
-        let names_other_files =
-            at.sees(p!("to (any|the|a|an|our|your|these|this)|on|<in>")) && !at.sees(p!("<everywhere>"));
-        (!names_other_files).then(|| named.unwrap_or_default())
-    })
+    let is_purpose =
+        at.sees(p!("to (<check>|ensure|confirm) [the]")) && !at.sees(p!("to (tests|types|build files)"));
+    at.attempt(|at| at.need(p!("to|on|<in>")).filter(|()| !is_purpose).and_then(|()| kinds(at, scene)))
+        .or_else(|| {
+            let names_other_files =
+                at.sees(p!("to (any|the|a|an|our|your|these|this)|on|<in>")) && !at.sees(p!("<everywhere>"));
+            (!names_other_files).then(|| named.unwrap_or_default())
+        })
 }
 
 /// The files that "Backend:" or "Rust changes:" limits a duty to. There are none if no such label comes next,
@@ -93,7 +96,8 @@ pub fn kinds(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
         let words = at.skip_until(p!("<and>|<changes>|<condition>|<in>|to|of|for|with|that|which|you|run"));
         let is_noun = (1..=3).contains(&words.len())
             && words.iter().all(|word| word.kind == Kind::Word)
-            && !Cursor::new(words, 0).sees(p!("<imperative>|<verb>|always|must|then|also|regenerate|re_run"));
+            && !Cursor::new(words, 0)
+                .sees(p!("<imperative>|<verb>|<check>|always|must|then|also|regenerate|re_run"));
         (is_noun && (at.at_pause() || at.sees(p!("<and>|<changes>|to")))).then(Vec::new)
     };
     let found = at.list(|at| at.attempt(|at| kind(at, scene)).or_else(|| unknown(at)))?.concat();

@@ -1,7 +1,8 @@
 //! Commands, in code spans or spelled out in running text.
 
-use rulekeep_core::command::{Pattern, program_name};
+use rulekeep_core::command::Pattern;
 
+use super::programs::is_program;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -155,59 +156,4 @@ fn is_script(word: &str) -> bool {
     !name.is_empty()
         && !word.contains('*')
         && (word.ends_with(".sh") || word.ends_with(".ps1") || (in_tool_folder && !name.contains('.')))
-}
-
-fn is_program(word: &str) -> bool {
-    !word.contains('/')
-        && p!("git|gh|glab|jj|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|node|nx|turbo|lerna|tsc|tsx|ts-node
-             |jest|vitest|mocha|eslint
-             |prettier|biome|playwright|vite|webpack|next|ng|prisma|drizzle-kit|pip|pipx|pipenv|poetry
-             |conda|uv|uvx|pdm|hatch
-             |python|pytest|tox|nox|ruff|black|isort|flake8|pylint|mypy|pyright|alembic|twine
-             |pre-commit|prek|cargo|rustc|rustup
-             |rustfmt|go|gofmt|golangci-lint|make|just|task|mise|cmake|ninja|bazel|mvn|gradle|java
-             |dotnet|swift|xcodebuild|pod
-             |flutter|dart|bundle|gem|ruby|rails|rake|rspec|rubocop|composer|php|mix|zig|nix|docker
-             |docker-compose|podman|kubectl
-             |helm|terraform|tofu|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler
-             |firebase|supabase|fly|heroku|psql
-             |mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill|pkill|killall|curl|wget|ssh|scp|rsync|sed|awk
-             |grep|rg|find|cat|bash|sh
-             |apt|brew|systemctl|cd|mage|dprint|nixfmt|gofumpt|goimports|yamlfmt|clang-format|shellcheck|shfmt
-             |swiftlint|swiftformat|ktlint|phpunit|phpstan|oxlint|stylelint|pixi|rye|sbt|ctest|meson|nextest|hk
-             |lefthook|ty|buf|rtk|claude|printenv|mvnw|gradlew|cabal|opam|dune|railway|flyctl|expo|eas|air|vp|oxfmt")
-        .has(program_name(word))
-}
-
-/// Whether a command can be required to pass: a checklist also has steps that set up, serve or commit.
-pub fn is_check(command: &str) -> bool {
-    let words: Vec<_> = command.split(' ').collect();
-    let is_step = |word: &&str| {
-        p!("dev|start|serve|watch|--watch|add|i|up|runserver|storybook|preview|deploy|release|publish")
-            .has(word)
-    };
-    match words.as_slice() {
-        ["git", "diff", ..] => true,
-        ["*" | "cd" | "git" | "gh" | "source" | "export" | "echo", ..] => false,
-        // Half a command: a runner with nothing to run, or the reverse.
-        [first, ..] if p!("fmt|clippy|vet|lint|test*|build|check|format|type_check").has(first) => false,
-        [alone] => !p!("npm|npx|pnpm|yarn|bun|uv|pip|cargo|go|python|node|docker|bash|sh|dotnet|pixi|poetry|pdm|terraform|kubectl|helm|gradle|mvn|bazel|flutter").has(alone),
-        [_, rest @ ..] => !rest.iter().any(is_step),
-        [] => false,
-    }
-}
-
-/// The tools that "always use this one" rules out.
-pub fn rivals(program: &str) -> Option<&'static [&'static str]> {
-    Some(match program {
-        "pnpm" => &["npm", "yarn"],
-        "yarn" => &["npm", "pnpm"],
-        "npm" => &["yarn", "pnpm"],
-        "bun" => &["npm", "yarn", "pnpm"],
-        "uv" => &["pip install", "poetry"],
-        "poetry" | "pdm" | "pipenv" => &["pip install"],
-        "./gradlew" => &["gradle"],
-        "./mvnw" => &["mvn"],
-        _ => return None,
-    })
 }

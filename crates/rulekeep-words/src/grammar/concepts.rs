@@ -4,6 +4,7 @@ use super::literals::{anchored, floating, globs_of};
 use crate::Context;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
+use crate::text::token::tokenize;
 
 /// Where a kind of file is kept. Only what the repository has goes into a rule; when it has none, the first.
 /// A place that ends in `/` is a folder of that name; one that starts with `/` is at the top.
@@ -27,7 +28,7 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
     (p!("[test] (snapshots|snapshot file*)"), &["*.snap", "__snapshots__/", "snapshots/"]),
     (p!("[test] (fixtures|fixture file*)"), &["fixtures/", "__fixtures__/", "testdata/"]),
     (
-        p!("{database|db|sql|schema|prisma|django|alembic|supabase} (migration* [file*|script*])"),
+        p!("{database|db|sql|schema|prisma|django|alembic|supabase} (migration* [file*|script*|history])"),
         &["migrations/", "db/migrate/", "db/migration/", "alembic/versions/", "drizzle/"],
     ),
     (
@@ -48,10 +49,10 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
     (p!("terraform state [file*]"), &["*.tfstate"]),
     (p!("lock_file*"), &["{*.lock,*-lock.json,*-lock.yaml,bun.lockb,go.sum}"]),
     (p!("docs|documentation"), &["docs/", "doc/", "documentation/"]),
-    (p!("(doc*|documentation) [markdown] file*"), &["docs/", "doc/", "documentation/", "*.md"]),
+    (p!("[markdown] (doc*|documentation) [markdown] file*"), &["docs/", "doc/", "documentation/", "*.md"]),
     (p!("readme [file*]"), &["/README.md", "/README.rst", "/README"]),
     (p!("change_log [file]"), &["/CHANGELOG.md", "/CHANGELOG.rst", "/CHANGELOG", "/CHANGES.md"]),
-    (p!("(license|licence) file"), &["/LICENSE", "/LICENSE.md", "/LICENSE.txt"]),
+    (p!("(license|licence) (file*|text*)"), &["/LICENSE", "/LICENSE.md", "/LICENSE.txt"]),
     (p!("(env|dotenv|environment) file*"), &[".env"]),
     (p!("(markdown|md) [« .md »] file*"), &["*.md"]),
     (
@@ -77,6 +78,11 @@ static CONCEPTS: &[(&Phrase, &[&str])] = &[
         ],
     ),
 ];
+
+/// The globs of the repository's tests.
+pub fn tests(context: &Context) -> Vec<String> {
+    concept(&mut Cursor::new(&tokenize("tests"), 0), context).unwrap_or_default()
+}
 
 /// Reads the name of a kind of file, and gives its globs.
 pub fn concept(at: &mut Cursor, context: &Context) -> Option<Vec<String>> {

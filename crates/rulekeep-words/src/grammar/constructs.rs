@@ -8,6 +8,8 @@ pub enum Habitat {
     Code,
     /// Code and documents.
     Writing,
+    /// Code and settings.
+    Assigned,
     /// Code, but for the files that define a theme.
     Styled,
     /// Code, but for the files that read the settings.
@@ -21,8 +23,21 @@ use Habitat::{Code, Configured, Only, ShippedRust, Styled, Writing};
 
 const TYPESCRIPT: Habitat = Only("*.{ts,tsx}");
 const SCRIPTS: Habitat = Only("*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte}");
+const PRINTING: Habitat = Only("*.{py,swift,dart}");
 const PYTHON: Habitat = Only("*.py");
 
+/// Languages that are not indented with tabs by custom.
+pub const SPACED_FILES: &str =
+    "*.{py,js,jsx,ts,tsx,vue,svelte,rs,java,kt,rb,php,cs,swift,c,cc,cpp,h,hpp,dart,ex,zig,sol,yml,yaml}";
+
+const ABSOLUTE_PATH: &str = r#"["']/(Users|home)/\w"#;
+const BROAD_EXCEPT: &str = r"\bexcept\s*(Exception\b[^,(]*)?:";
+const CLASS_COMPONENT: &str = r"\bextends\s+(React\.)?(Pure)?Component\b";
+const COMMENT: &str = r"^\s*((//|/\*)(\s|$)|#\s)";
+const CONSOLE: &str = r"\bconsole\.\w+\(";
+const NON_ASCII: &str = r"[^\x00-\x7F]";
+const RELATIVE_IMPORT: &str = r#"^\s*from\s+\.+[\w.]*\s+import\b|\bfrom\s+["']\.\./"#;
+const SEMICOLON: &str = r"^\s*(const|let|var|import|export|return)\b.*;\s*$";
 const ANY: &str = r"(:\s*|\bas\s+|<)any\s*([,;)=>\[|{]|$)";
 const COLOR: &str = r"^\s*[^-$@\s].*#[0-9a-fA-F]{6}\b|^\s*\w.*[:\[]\s*.?#[0-9a-fA-F]{3}\b";
 const ENUM: &str = r"^\s*(export\s+)?(declare\s+)?(const\s+)?enum\s+\w";
@@ -33,15 +48,14 @@ const TODO: &str = r"(#|//|/\*|--|^\s*\*).*\bTODO\b";
 const UNSAFE: &str = r"\bunsafe\s*(\{|fn\b|impl\b)";
 const UNWRAP: &str = r"\.unwrap\(";
 pub const TYPE_SUPPRESSIONS: &str = r"@ts-(ignore|nocheck|expect-error)\b|\btype: ignore\b";
-pub const LINT_SUPPRESSIONS: &str =
-    r"\b(eslint-disable|biome-ignore|noqa|nolint|rubocop:disable|pylint: disable)\b|#!?\[allow\(";
+pub const LINT_SUPPRESSIONS: &str = r"\b(eslint-disable|biome-ignore|noqa|nolint|(rubocop|swiftlint):disable|(pylint:|shellcheck) disable)\b|#!?\[allow\(";
 
 /// Constructs that have a name in English.
 pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("todo* [comment*]"), (TODO, Code)),
     (p!("fixme* [comment*]"), (r"\bFIXME\b", Code)),
     (p!("emoji*"), (r"[\x{1F300}-\x{1FAFF}\x{2705}\x{2728}\x{274C}]", Writing)),
-    (p!("non_ascii [character*|text]"), (r"[^\x00-\x7F]", Code)),
+    (p!("non_ascii [character*|text]"), (NON_ASCII, Code)),
     (p!("em_dash*"), (r"\x{2014}", Writing)),
     (p!("en_dash*"), (r"\x{2013}", Writing)),
     (p!("(em/en|em (or|and) en) dash*"), (r"[\x{2013}\x{2014}]", Writing)),
@@ -50,15 +64,12 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
         p!("trailing (white_space*|spaces)|(white_space*|spaces) at the end of [a] line*"),
         (r"\S[ \t]+$", Code),
     ),
-    (
-        p!("[hard] tabs [for indentation]"),
-        (r"^ *\t", Only("*.{py,js,jsx,ts,tsx,rs,java,kt,rb,cs,swift,yml,yaml}")),
-    ),
+    (p!("[hard] tabs [for indentation]"), (r"^ *\t", Only(SPACED_FILES))),
     (p!("[code] regions"), (r"#(pragma\s+)?region\b", Code)),
     (p!("(inline|trailing|line_tail|end_of_line) comments"), (r"[\w)\];,]\s+(#|//) ", Code)),
     (p!("docstrings"), (r#"^\s*""""#, PYTHON)),
     (p!("console.log*|console log*"), (r"\bconsole\.log\b", Code)),
-    (p!("console (statement*|call*)"), (r"\bconsole\.\w+\(", SCRIPTS)),
+    (p!("console (statement*|call*)"), (CONSOLE, SCRIPTS)),
     (p!("@ts-ignore"), (r"@ts-ignore\b", Code)),
     (p!("eslint_disable"), (r"\beslint-disable\b", Code)),
     (p!("type : ignore|type_ignore*"), (r"\btype: ignore\b", PYTHON)),
@@ -67,18 +78,35 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("lint_disable|(lint|linter) (suppression*|ignore*)"), (LINT_SUPPRESSIONS, Code)),
     (p!("unsafe [code|block*|rust]"), (UNSAFE, Code)),
     (p!("panic*"), (PANIC, Code)),
-    (p!("unwrap*"), (UNWRAP, ShippedRust)),
-    (p!("print statement*"), (PRINT, PYTHON)),
+    (p!("unwrap/panic|unwrap/expect|unwrap*"), (UNWRAP, ShippedRust)),
+    (p!("print statement*"), (PRINT, PRINTING)),
     (p!("bare except* [clause*|block*]"), (r"\bexcept\s*:", PYTHON)),
-    (p!("(broad|generic|blanket) (exception*|except*)"), (r"\bexcept\s*(Exception\b[^,(]*)?:", PYTHON)),
+    (p!("(broad|generic|blanket) (exception*|except*)"), (BROAD_EXCEPT, PYTHON)),
     (p!("default export*|export default"), (EXPORT_DEFAULT, SCRIPTS)),
-    (p!("(star|wildcard|glob) import*"), (r"\bimport\s+(type\s+)?\*|^\s*import\s.*\.\*", Code)),
-    (p!("relative import*"), (r#"^\s*from\s+\.+[\w.]*\s+import\b|\bfrom\s+["']\.\./"#, Code)),
+    (p!("(star|wildcard|glob) import*"), (r"\bimport\s+(type\s+)?\*|^\s*import\s.*\.\*|^use\s.*::\*", Code)),
+    (p!("relative import*"), (RELATIVE_IMPORT, Code)),
+    (p!("deep relative import*"), (r#"\bfrom\s+["']\.\./\.\./"#, SCRIPTS)),
+    (p!("[trailing] semicolons [at the end of (statements|lines)]"), (SEMICOLON, SCRIPTS)),
+    (
+        p!("[code|explanatory] comments (in|within|inside) [the|generated] code|code comments"),
+        (COMMENT, Code),
+    ),
+    (p!("jsdoc"), (r"^\s*/\*\*", SCRIPTS)),
+    (p!("todos/fixmes|todo/fixme"), (r"(#|//|/\*).*\b(TODO|FIXME)\b", Code)),
+    (p!("force_unwrap*~ [« ! »]"), (r"[\w)\]]!($|[\s.,)])", Only("*.swift"))),
+    (p!("goroutines"), (r"^\s*go\s+(func\b|[\w.]+\()", Only("*.go"))),
+    (p!("include guards"), (r"^#ifndef\s+\w+_(H|HPP)_?\s*$", Only("*.{h,hpp}"))),
+    (
+        p!("f_strings in (log|logger|logging) (calls|statements|messages)"),
+        (r#"\b(?i:log\w*)\.\w+\(f["']"#, PYTHON),
+    ),
+    (p!("inline scripts"), (r"<script>", Only("*.html"))),
+    (p!("field injection"), (r"@Autowired\s+private\b", Only("*.java"))),
     (p!("dynamic import*"), (r"\bimport\(", SCRIPTS)),
     (p!("commonjs"), (r"\bmodule\.exports\b|(^|[^\w.])require\(", SCRIPTS)),
-    (p!("(class|class_based) component*"), (r"\bextends\s+(React\.)?(Pure)?Component\b", SCRIPTS)),
+    (p!("(class|class_based) component*"), (CLASS_COMPONENT, SCRIPTS)),
     (p!("ng_module*"), (r"@NgModule\b", TYPESCRIPT)),
-    (p!("inline (style*|css)"), (r#"\sstyle=["{]"#, Code)),
+    (p!("inline (style*|css [styles])"), (r#"\sstyle=["{]"#, Code)),
     (p!("inline event handler*"), (r#"\son[a-z]+=""#, Only("*.{html,erb,php}"))),
     (
         p!(
@@ -91,16 +119,21 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("any type*|type any"), (ANY, TYPESCRIPT)),
     (p!("non_null assertion*"), (r"[\w)\]]![.,;)\[]", TYPESCRIPT)),
     (
-        p!("(hard_coded|absolute) [user_specific|local] [absolute] (user|home|local) path*"),
-        (r#"["']/(Users|home)/\w"#, Code),
+        p!(
+            "(hard_coded|absolute) [user_specific|local] [absolute] (user|home|local) path*|hard_coded [absolute] paths"
+        ),
+        (ABSOLUTE_PATH, Code),
     ),
 ];
 
 /// Orders whose verb belongs to the name.
 pub static WRITINGS: &[(&Phrase, (&str, Habitat))] = &[
-    (p!("(add~|write~) [any] [code] comments [(to|in) [the] code]"), (r"^\s*(//(\s|$)|/\*|#\s)", Code)),
+    (p!("(add~|write~|leave~) [any] [code] comments [(to|in) [the] code]"), (COMMENT, Code)),
+    (p!("catch~ (all exceptions|exception [directly])"), (BROAD_EXCEPT, PYTHON)),
     (
-        p!("bump~ <the> [package|project] version [number]|(change~|update~|increment~) the version number"),
+        p!(
+            "bump~ <the> [internal] [package|project] version [number]|(change~|update~|increment~) the version number"
+        ),
         (
             r#"^\s*("version":|version =|<Version>)"#,
             Only("{package.json,Cargo.toml,pyproject.toml,*.csproj}"),
@@ -109,8 +142,26 @@ pub static WRITINGS: &[(&Phrase, (&str, Habitat))] = &[
 ];
 
 /// What "hard-code" can be said of.
-pub static HARD_CODED: &[(&Phrase, (&str, Habitat))] =
-    &[(p!("[raw|hex] (color*|colour*) [value*|code*]|hex [value*|code*]"), (COLOR, Styled))];
+pub static HARD_CODED: &[(&Phrase, (&str, Habitat))] = &[
+    (p!("[raw|hex] (color*|colour*) [value*|code*]|hex [value*|code*]"), (COLOR, Styled)),
+    (p!("[absolute|local|file] paths"), (ABSOLUTE_PATH, Code)),
+];
+
+/// Orders to write code in one way, and the other way.
+pub static PREFERENCES: &[(&Phrase, (&str, Habitat))] = &[
+    (
+        p!("use [only] (functional|function) [react] components [only] [with [react] hooks]|functional components only"),
+        (CLASS_COMPONENT, SCRIPTS),
+    ),
+    (p!("use [only] absolute [« full-path »] imports [only|consistently]|absolute imports only"), (RELATIVE_IMPORT, Code)),
+    (p!("named exports only|(use only|only use) named exports|use named exports (only|exclusively)"), (EXPORT_DEFAULT, SCRIPTS)),
+    (
+        p!("keep (edits|code|files|source [files]|changes) [plain] (ascii|ascii_only)|[use] ascii [characters] only|ascii_only
+             |(use only|only use|default to|stick to) ascii [characters]"),
+        (NON_ASCII, Code),
+    ),
+    (p!("(catch|use) [only] specific exception* [types]"), (r"\bexcept\s*:", PYTHON)),
+];
 
 /// Words that are too common to look for as they stand, even in a code span.
 pub static KEYWORDS: &[(&str, &str, Habitat)] = &[
@@ -127,7 +178,9 @@ pub static KEYWORDS: &[(&str, &str, Habitat)] = &[
     ("for...in", r"\bfor\s*\(\s*(const|let|var)\s+\w+\s+in\b", SCRIPTS),
     ("for...of", r"\bfor\s*\(\s*(const|let|var)\s+[^;]+\sof\b", SCRIPTS),
     ("Any", r"(:|->|\[|,)\s*Any\b", PYTHON),
-    ("print", PRINT, PYTHON),
+    ("print", PRINT, PRINTING),
+    ("console", CONSOLE, SCRIPTS),
+    ("except:", r"\bexcept\s*:", PYTHON),
     ("unwrap", UNWRAP, ShippedRust),
     ("expect", r"\.expect\(", ShippedRust),
     (".unwrap", UNWRAP, ShippedRust),

@@ -1,25 +1,27 @@
 //! Bans on what may be written into files: `console.log`, `@ts-ignore`, skipped tests.
 
 use super::Scene;
-use super::concepts::concept;
+use super::concepts::tests;
 use super::constructs::{HARD_CODED, Habitat, LINT_SUPPRESSIONS, TYPE_SUPPRESSIONS, WRITINGS};
 use super::deeds::{Deed, Lines};
 use super::languages::language;
 use super::literals::floating;
 use super::paths::{Paths, Sense, area, paths};
+use super::secrets::{searched_files, spared_files};
 use super::snippets::{Named, Snippet, snippet};
 use crate::Origin;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
-use crate::text::token::{Kind, tokenize};
+use crate::text::token::Kind;
 
 /// Prose may mention what code must not use.
-pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,astro,html,erb,ex,exs,py,rs,go,java,kt,scala,rb,php,cs,swift,c,cc,cpp,h,hpp,dart,lua,zig,R,sql,tf,sh,css,scss}";
+pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,astro,html,erb,ex,exs,py,rs,go,java,kt,scala,rb,php,cs,swift,c,cc,cpp,cxx,h,hpp,ino,dart,lua,zig,gd,sol,liquid,R,sql,tf,sh,css,scss}";
 const NOT_SHIPPED: [&str; 2] = [
     "**/{test,tests,__tests__,spec,e2e,benches,scripts,tools,examples,bin}/**",
     "**/{*.test.*,*.spec.*,*.cy.*,*.stories.*,*_test.*,test_*,*.config.*}",
 ];
 const DOCUMENTS: &str = ",md,mdx,rst}";
+const SETTINGS: &str = ",toml,json,yaml,yml,kts,gradle}";
 const SETTINGS_FILES: &str = "**/{env,config,settings,env.*,config.*,settings.*}";
 const THEME_FILES: &str = "**/{*[tT]heme*,*[tT]oken*,*[cC]olo*r*,*[pP]alette*,*variables*,*.config.*}";
 const SKIP_MARKERS: &str = concat!(
@@ -31,6 +33,9 @@ const SKIP_MARKERS: &str = concat!(
 pub fn with_names(globs: &str) -> String {
     let names = [
         (SOURCE_FILES.replace('}', DOCUMENTS), "source files and documents"),
+        (searched_files(), "source files, settings and documents"),
+        (spared_files().join(", "), "tests"),
+        (SOURCE_FILES.replace('}', SETTINGS), "source files and settings"),
         (SOURCE_FILES.into(), "source files"),
         (NOT_SHIPPED.join(", "), "tests and tooling"),
         (SETTINGS_FILES.into(), "settings"),
@@ -53,8 +58,8 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
                 TYPE_SUPPRESSIONS,
             ),
             (
-                p!("[ignore~ or] (suppress~|silence~|disable~) <the> (lint*|linter|linting|eslint|clippy)
-                (error*|warning*|rule*)"),
+                p!("[ignore~ or] (suppress~|silence~|disable~) <the> (lint*|linter|linting|eslint|clippy|swiftlint|shellcheck)
+                (error*|warning*|rule*|diagnostics) [with disable (directives|comments)]"),
                 LINT_SUPPRESSIONS,
             ),
         ])
@@ -96,7 +101,8 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
         at.eat(p!("[the|a|an|any]"));
         let found = at.attempt(|at| snippet(at, named)).or_else(|| {
             at.eat(p!("{new|bare|raw|deprecated|legacy|inline|global|plain|direct|native|old|standard|stdlib|manual
-                 |explicit|production|arbitrary|built_in|debug|stray|leftover|html|authored|relative}"));
+                 |explicit|production|arbitrary|built_in|debug|stray|leftover|html|authored|relative|broad|blanket
+                 |ad_hoc|default|browser|silent}"));
             language(at, scene.context);
             snippet(at, named)
         })?;
@@ -104,7 +110,7 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
             "{class*|function*|helper*|component*|hook*|macro*|method*|statement*|call*|comment*|type*
              |directive*|annotation*|decorator*|declaration*|keyword|operator*|attribute*|cast~*|assertion*
              |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage|suppression*|loop*
-             |import*}"
+             |import*|box|dialog*|read*|access|bindings}"
         ));
         Some(found)
     })
@@ -121,7 +127,10 @@ pub fn placed(at: &mut Cursor, scene: Scene, found: &[Snippet]) -> Deed {
         false if found.iter().any(is_rust) => Habitat::ShippedRust,
         false => Habitat::Code,
     };
-    let place = place(at, scene, habitat).unwrap_or_else(|| default_place(scene, habitat));
+    // Under "Commit messages", "no emoji" is about those.
+    let is_message = scene.about_messages && habitat == Habitat::Writing;
+    let usual = || if is_message { Lines::default() } else { default_place(scene, habitat) };
+    let place = place(at, scene, habitat).unwrap_or_else(usual);
     let patterns: Vec<_> = found.iter().map(|snippet| snippet.pattern.as_str()).collect();
     Deed::Write(Lines { pattern: patterns.join("|"), ..place })
 }
@@ -148,7 +157,10 @@ pub fn place(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<Lines> {
 /// Reads "`src/`", "Python files", "the domain layer".
 pub fn files_or_area(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     let whole = |at: &mut Cursor| paths(at, scene, Sense::Unsure).filter(|_| !at.sees(p!("code|file*")));
-    at.attempt(whole).or_else(|| at.attempt(|at| area(at, scene))).map(|found| found.globs)
+    let named = at.attempt(whole).or_else(|| at.attempt(|at| area(at, scene))).map(|found| found.globs);
+    named.or_else(|| {
+        at.attempt(|at| language(at, scene.context).filter(|_| at.at_pause())).map(|glob| vec![glob])
+    })
 }
 
 /// Reads "production code" and "non-test Rust code".
@@ -170,11 +182,10 @@ pub fn not_shipped() -> Vec<String> {
 
 /// Where a ban that names no place holds: in the files that its heading or its instruction file is about.
 pub fn default_place(scene: Scene, habitat: Habitat) -> Lines {
-    let tests = || concept(&mut Cursor::new(&tokenize("tests"), 0), scene.context);
     let applies_to = || Some(scene.context.applies_to.to_vec()).filter(|globs| !globs.is_empty());
     let usual = anywhere(scene, habitat);
     Lines {
-        globs: scene.about_tests.then(tests).flatten().or_else(applies_to).unwrap_or(usual.globs),
+        globs: scene.about_tests.then(|| tests(scene.context)).or_else(applies_to).unwrap_or(usual.globs),
         ..usual
     }
 }
@@ -184,6 +195,7 @@ pub fn anywhere(scene: Scene, habitat: Habitat) -> Lines {
     let (files, except) = match habitat {
         Habitat::Code => (SOURCE_FILES.to_owned(), Vec::new()),
         Habitat::Writing => (SOURCE_FILES.replace('}', DOCUMENTS), Vec::new()),
+        Habitat::Assigned => (SOURCE_FILES.replace('}', SETTINGS), Vec::new()),
         Habitat::Styled => (SOURCE_FILES.to_owned(), vec![THEME_FILES.to_owned()]),
         Habitat::Configured => {
             (SOURCE_FILES.to_owned(), [vec![SETTINGS_FILES.to_owned()], not_shipped()].concat())

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::Scene;
 use super::calls::{attribution, connect, exceed, idiom, run, say, tool};
 use super::content::content;
-use super::edits::{changes_to_files, on_files};
+use super::edits::{changes_to_files, new_top_folders, on_files};
 use super::examples::by_example;
 use super::libraries::libraries;
 use super::paths::Paths;
+use super::secrets::secrets;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 
@@ -48,6 +49,9 @@ pub struct Run {
     pub branches: Vec<String>,
     /// The commands that the same text recommends.
     pub instead: Vec<String>,
+    /// The text only recommends another tool, and does not name these.
+    #[serde(skip)]
+    pub is_inferred: bool,
 }
 
 /// Add a line that matches.
@@ -96,6 +100,8 @@ impl Deed {
 pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     type Reader = fn(&mut Cursor, Scene) -> Option<Vec<Deed>>;
     const READERS: &[Reader] = &[
+        secrets,
+        new_top_folders,
         on_files,
         attribution,
         idiom,
@@ -110,17 +116,17 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         by_example,
     ];
     let mut from = *at;
-    from.eat(p!("<really> [(try~|attempt~) to|go [and]] [automatically|otherwise|manually|directly|explicitly|blindly|silently|accidentally]"));
+    from.eat(p!("<really> [(try~|attempt~) to|go [and]|suggest|propose] [automatically|otherwise|manually|directly|explicitly|blindly|silently|accidentally]"));
     // "Manually" is a part of what is done to files.
     let (found, after) = READERS.iter().enumerate().find_map(|(index, read)| {
         let mut at =
-            if index == 0 && from.follows_word(p!("manually|directly")) { from.back() } else { from };
+            if index == 2 && from.follows_word(p!("manually|directly")) { from.back() } else { from };
         let found = read(&mut at, scene)?;
         let follower =
             p!("<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|<as-short-cut>|but
              |even|instead|not|now|first|then
              |is|are|need*|require*|must|should|has|have|allowed|permitted
-             |<usual-use>|use|etc");
+             |<usual-use>|<activity>|use|etc");
         (at.at_pause() || at.sees(follower)).then_some((found, at))
     })?;
     *at = after;

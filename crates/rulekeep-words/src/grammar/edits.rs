@@ -1,11 +1,13 @@
 //! Deeds done to files: "read or edit `.env`", "changes to the CI workflows".
 
+use std::collections::BTreeSet;
+
 use rulekeep_core::check::OpName;
 
 use super::Scene;
 use super::content::SOURCE_FILES;
 use super::deeds::{ACCESS, CHANGE, Deed};
-use super::literals::floating;
+use super::literals::{escape, floating};
 use super::paths::{Paths, Sense, exception, groups};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
@@ -82,9 +84,6 @@ pub fn on_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     }
     let is_place = acts.iter().any(|act| matches!(act, Act::Ops(_, Sense::Place)));
     at.eat(p!("{:} [the contents of]"));
-    if commits {
-        at.eat(p!("{[real] (secrets|credentials|tokens|passwords|[api|private] keys) <and>}"));
-    }
     let found = groups(at, scene, if is_place { Sense::Place } else { Sense::Unsure }).or_else(|| {
         let no_object = ops.contains(&OpName::Write) && (at.at_pause() || at.sees(p!("<by-hand>")));
         no_object.then(|| (scene.topic)().map(|topic| vec![topic]))?
@@ -111,6 +110,17 @@ pub fn staging(paths: &Paths) -> Option<Deed> {
     let is_plain = |glob: &String| !glob.contains(['{', '\\', ' ']) && !glob.starts_with("**");
     let commands = paths.globs.iter().flat_map(operands).map(|operand| format!("git add {operand}"));
     paths.globs.iter().all(is_plain).then(|| Deed::run(commands.collect()))
+}
+
+/// "create new top-level folders"
+pub fn new_top_folders(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
+    at.need(p!("[create~|add~|introduce~] [any] new (top_level|base|root|root_level) (folder*|directory*)"))?;
+    scene.context.folder.is_empty().then_some(())?;
+    let folders = scene.context.tree.files().iter().filter_map(|file| Some(file.split_once('/')?.0));
+    let known: BTreeSet<_> = folders.filter(|folder| !folder.starts_with('.')).collect();
+    let except =
+        known.into_iter().map(|folder| format!("{}/**", escape(folder))).chain([".*/**".into()]).collect();
+    Some(vec![Deed::files(&[OpName::Create], Paths { except, ..Paths::of(vec!["/*/**".into()]) })])
 }
 
 /// "changes to the CI workflows", "edits"

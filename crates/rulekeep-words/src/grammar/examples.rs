@@ -4,6 +4,7 @@ use super::Scene;
 use super::calls::{idiom, run};
 use super::content::{placed, snippets};
 use super::deeds::Deed;
+use super::libraries::{by_name, keeping_out};
 use super::snippets::Named;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -19,7 +20,7 @@ pub fn by_example(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let is_kind =
         p!("statement*|command*|flag*|option*|import*|feature*|pattern*|api*|function*|method*|call*
          |type*|operation*|action*|class*|transaction*|tool*|directive*|cast*|macro*|construct*|syntax
-         |library*|package*|comment*|suppression*|assertion*|hatch*|manager*|global*|hook*");
+         |library*|libs|framework*|package*|comment*|suppression*|assertion*|hatch*|manager*|global*|hook*");
     let names_kind = words.len() <= 6
         && words.iter().all(|word| word.kind == Kind::Word)
         && !p!("<edit>|remove~|delete~|rename~").occurs_in(words)
@@ -33,6 +34,14 @@ pub fn by_example(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         }
         None => at.need(p!("[,] (like|such as|e.g.) [,]")).map(|()| &mut *at)?,
     };
+    if words.last().is_some_and(|last| p!("library*|libs|framework*|package*").has(last.text))
+        && let Some(packages) = listing.list(by_name)
+    {
+        listing.eat(p!("[,] (etc|.)"));
+        return inside
+            .is_none_or(|inside| inside.at_pause())
+            .then(|| keeping_out(packages.concat(), at, scene));
+    }
     let deeds = listing.list(|at| at.attempt(|at| idiom(at, scene)).or_else(|| run(at, scene)));
     let code = deeds.is_none().then(|| snippets(listing, scene, Named::Anything)).flatten();
     listing.eat(p!("[,] (etc|.)"));

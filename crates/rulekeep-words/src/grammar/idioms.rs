@@ -50,7 +50,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("revert~ [<the> commit*]"), Commands(&["git revert"])),
     (p!("(create~|add~|use~) <the> [new] [git] worktree*"), Commands(&["git worktree add"])),
     (p!("commit/push|commits/pushes|push/commit"), Commands(&["git commit", "git push"])),
-    (p!("(do~|run~|use~|execute~) any git (command*|operation*)"), Commands(&["git"])),
+    (p!("(do~|run~|use~|execute~|perform~) [any] git (commands|operations)|(do~|run~|use~|execute~) any git (command|operation)"), Commands(&["git"])),
     (p!("cherry_pick~*"), Commands(&["git cherry-pick"])),
     (
         p!("{(switch~|add~|remove~) <and>} (switch~|add~|remove~|<edit>) <the> [git] remote*"),
@@ -112,6 +112,8 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         p!("(create~|publish~|cut~) <the> [new] [github] release*|github release*"),
         Commands(&["gh release create"]),
     ),
+    (p!("create~ (tags/releases|releases/tags)"), Commands(&["git tag v*", "git tag -a", "gh release create"])),
+    (p!("(make~|leave~|add~) comments on <the> (pr*|pull_request*)"), Commands(&["gh pr comment", "gh pr review"])),
     (p!("fork~ [<the> (repo|repository)]"), Commands(&["gh repo fork"])),
     (p!("push~ to [the] upstream (repo|repository|remote)"), Commands(&["git push upstream"])),
     (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),
@@ -128,10 +130,10 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (
         p!("{(skip~|bypass~|disable~) <and>} (skip~|bypass~|disable~|circumvent~) <the>
               {git|commit|pre_commit|pre_push|husky} hook*"),
-        Commands(&["git --no-verify"]),
+        Commands(&["git --no-verify", "git config core.hooksPath /dev/null"]),
     ),
     (
-        p!("[use~|run~|perform~] <the> destructive git (command*|operation*|action*)"),
+        p!("[use~|run~|perform~] <the> destructive [git] (command*|operation*|action*|ops)"),
         Commands(&[
             "git reset --hard",
             "git clean -f",
@@ -156,7 +158,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
-        p!("(run~|start~|launch~) <the> ((dev|development) server*|app|application)"),
+        p!("(run~|start~|launch~) <the> ((dev|development) (server*|mode)|app|application)"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
     ),
     (
@@ -197,7 +199,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (
         p!("(access~|use~|touch~|reach~|hit~|connect~ to) the (network|internet)|go~ online
-             |(network|internet) access
+             |(network|internet) access|fetch~ (external|remote) resources
             |[make~] [any] [external|outbound] network (call*|request*)"),
         Network,
     ),

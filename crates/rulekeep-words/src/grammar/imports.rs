@@ -1,5 +1,7 @@
 //! Patterns for the line that imports a module, in the common languages.
 
+use super::secrets::SECRET;
+
 const OF_MODULE: &str = r#"(\b(from|import|require)[ (]*["']|^\s*(import|from|use|using)\s+)"#;
 const OF_PART: &str = concat!(
     r#"(?i)(\b(from|import|require)[ (]*["'][^"']*|^\s*(\w+ )?"[\w.-]+\.\w+/[^"]*"#,
@@ -19,5 +21,9 @@ pub fn import_through(name: &str) -> String {
 
 /// The pattern as a person would say it.
 pub fn in_short(pattern: &str) -> String {
-    pattern.replace(OF_MODULE, "import ").replace(OF_PART, "import …").replace(END, "")
+    pattern
+        .replace(SECRET, "a key or password")
+        .replace(OF_MODULE, "import ")
+        .replace(OF_PART, "import …")
+        .replace(END, "")
 }

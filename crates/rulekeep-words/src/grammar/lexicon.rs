@@ -18,7 +18,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "really" => {
             p!("{ever|also|just|really|absolutely|strictly|always|actually|even|still|please|simply}")
         }
-        "by-hand" => p!("manually|by hand|directly|yourself|in place"),
+        "by-hand" => p!("manually|by hand|directly|[by] yourself|in place"),
         "edit" => {
             p!("edit~|modify~|change~|touch~|alter~|update~|rewrite~|patch~|refactor~|reformat~|mutate~
              |overwrite~
@@ -38,7 +38,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "asking" => p!("ask~*|asked|request*|requested|instruct*|instructed|instruction*|told|tells|says|approve*
              |approved|approval|authorize*|authorized|authorization|authorised|authorisation|permission|allowed
              |permitted|specified|consent|directive|sign_off|override*|discussed|discussion|confirm*|confirmed|confirmation
-             |go_ahead|ok|okay|(explicitly|specifically) (require*|required|call* for|want*)"),
+             |go_ahead|ok|okay|agreement|justification|explicit [author|user] intent|(explicitly|specifically) (require*|required|call* for|want*)"),
         "edited" => {
             p!("edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited
              |written [to]")
@@ -124,18 +124,31 @@ pub fn named(name: &str) -> &'static Phrase {
              |from (here|this (repo|repository) [context])|in any form|of any kind|in committed code
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
+             |on behalf of <user>|explicitly|by default|(inside|during|in) (the|an) agent session
              |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
+        "major" => p!("significant|substantial|substantive|meaningful|non_trivial|major|notable"),
+        "overruled" => p!("[,] unless [explicitly] (otherwise (instructed|told|stated|specified|asked)
+             |(instructed|told|stated|specified|asked) otherwise)"),
+        "rules" => p!("rule*|guideline*|guidance|workflow*|checklist|requirement*|convention*|agreement*|standard*
+             |practices|instructions|expectations|mandate*|principles|policy|protocol|process|contributing|constraints
+             |non_negotiable*"),
+        "some-tests" => p!("{a|an|the|new|corresponding|matching|automated|unit|junit|accompanying|comprehensive|proper}
+             (tests|test case*|a test|test coverage)"),
+        "add-tests" => p!("{(add|write|update|create|extend) (or|and)} (add|write|update|create|include|generate|provide)
+             <some-tests> [that go with it|accordingly]"),
         "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
              |optionally|e.g."),
         "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> [new] (work~|task|coding)]
                |act~|proceed~|(change~|edit~|touch~) anything|<the> [meaningful|substantive|substantial|new] (task|work)
                |(do~|build~|implement~) anything [else]|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
                |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
+             |when (starting|beginning|resuming) [<the> new] (work|<the> (task|session|conversation)) [<everywhere>]
+             |on (startup|first load)
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
                [or (session|task|conversation)])"),
         "work" => p!("<the> {code|implementation|final} (change*|code|work|edits)|anything|it|them"),
         "check" => p!("test~*|lint~|linter*|format~|formatter*|formatted|type_check~*|types|build~*|check*|suite
-             |clippy|verify|validate|compile*"),
+             |clippy|verify|validate|compile*|checking"),
         "idle" => p!("(when|while) (working|coding|developing|implementing (tasks|changes)|contributing
                |making [code] changes|you work|you do (this|it|that))
              [(in|on|with|to) (this|the) (repo|repository|project|codebase|code base)]"),
@@ -145,6 +158,12 @@ pub fn named(name: &str) -> &'static Phrase {
              |to (access|read|get) (environment|env) (variables|vars)|when committing [code]
              |for (installing [packages|dependencies]|(package|dependency) management|dependencies|imports
                   |[backend|frontend|unit] (testing|tests)|logging|debugging|styling|version control)"),
+        "activity" => p!("for (running|executing|logging|printing|rendering|handling|reading|managing|navigation|input or output
+             |(file|ui|error|string|http) (operations|rendering|handling|formatting|requests))"),
+        "needed" => p!("[,] unless [it is|its|they are] {absolutely|strictly|truly|really|clearly}
+             (necessary|needed|required|justified|unavoidable|essential)
+             |[,] (unless there is|without) (a|an) {very|extremely|clear|good|strong|compelling} (reason|need)
+             |unless [the] file* [already] (uses|contains|requires|has)|unless already present"),
         "for-now" => {
             p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being")
         }

@@ -25,18 +25,33 @@ static ALIASES: &[(&Phrase, &[&str])] = &[
 pub fn libraries(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("use~|add~|install~|introduce~|reintroduce~|import~|(bring~|pull~) in|depend~ on"));
     let packages = at.list(library)?.concat();
+    Some(keeping_out(packages, at, scene))
+}
+
+/// An example of a library, whose capital or backticks show that it is a name.
+pub fn by_name(at: &mut Cursor) -> Option<Vec<String>> {
+    at.attempt(library).or_else(|| {
+        let is_name = |token: &&Token| token.kind == Kind::Code || token.text.starts_with(char::is_uppercase);
+        let name = at.take(|token| Some(token).filter(is_name))?.text.to_ascii_lowercase();
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "@/_-.".contains(c));
+        (is_plain && (at.at_pause() || at.sees(p!("<and>")))).then(|| vec![name])
+    })
+}
+
+/// The bans on these packages, in the place that comes next.
+pub fn keeping_out(packages: Vec<String>, at: &mut Cursor, scene: Scene) -> Vec<Deed> {
     let names: Vec<_> = packages.iter().map(|package| escaped(package)).collect();
     let pattern = import_of(&if let [only] = names.as_slice() {
         only.clone()
     } else {
         format!("({})", names.join("|"))
     });
-    Some(match place(at, scene, Habitat::Code) {
+    match place(at, scene, Habitat::Code) {
         Some(place) => vec![Deed::Write(Lines { pattern, ..place })],
         None => {
             vec![Deed::Adopt(packages), Deed::Write(Lines { pattern, ..default_place(scene, Habitat::Code) })]
         }
-    })
+    }
 }
 
 fn library(at: &mut Cursor) -> Option<Vec<String>> {
@@ -48,14 +63,17 @@ fn library(at: &mut Cursor) -> Option<Vec<String>> {
     let token = at.take(|token| Some(token).filter(|token| token.kind != Kind::Mark && is_name(token)))?;
     let is_famous = p!("axios|lodash|underscore|jquery|bootstrap|tailwindcss|mobx|pinia|vuex|zustand|recoil|jotai
          |dayjs|styled-components|enzyme|webpack|typeorm|sequelize|mongoose|langchain|pandas|numpy|dotenv|streamlit|matplotlib|flask|fastify|koa
-|better-sqlite3|tokio|reqwest|openssl")
+|django|openai|recharts|better-sqlite3|tokio|reqwest|openssl")
     .has(token.text);
     let is_also_a_word =
         p!("moment|requests|express|unittest|underscore|bootstrap|anyhow|recoil").has(token.text);
     let is_called_one = at.eat(p!("library|crate|gem|dependency"));
     let is_marked = token.kind == Kind::Code;
     let is_library = if is_also_a_word {
-        is_marked || is_called_one || token.text == "Bootstrap"
+        is_marked
+            || is_called_one
+            || token.text == "Bootstrap"
+            || (token.text == "anyhow" && at.back().follows_word(p!("use")))
     } else {
         is_famous || (is_marked && is_called_one)
     };

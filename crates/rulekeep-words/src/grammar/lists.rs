@@ -5,6 +5,7 @@ use super::commands::{Verb, command};
 use super::constructs::Habitat;
 use super::content::place;
 use super::deeds::{Deed, Lines, deed};
+use super::secrets::SECRET;
 use super::tail::is_pair;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
@@ -123,6 +124,7 @@ impl<'a> List<'a> {
         let place = place(&mut at, scene, Habitat::Code).filter(|_| at.at_pause());
         let nouns = self.deeds.known.split_off(self.before_verb.min(self.deeds.known.len()));
         self.deeds.known.extend(nouns.into_iter().filter_map(|deed| match deed {
+            Deed::Write(ref lines) if lines.pattern == SECRET => Some(deed),
             Deed::Write(Lines { pattern, .. }) => Some(Deed::Write(Lines { pattern, ..place.clone()? })),
             Deed::Files { .. } => Some(deed),
             _ => None,

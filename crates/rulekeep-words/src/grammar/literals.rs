@@ -133,13 +133,26 @@ fn looks_like_path(path: &str, quoted: bool, context: &Context) -> bool {
             && !is_route
             && (name.is_empty() || has_extension || path.contains('*') || quoted || starts_in_tree());
     }
-    let is_identifier =
-        p!("console.log|process.env|import.meta.env|logger.log|math.log|node.js|next.js|vue.js|nuxt.js
+    is_file_name(name)
+        || (has_extension && name.contains(['*', '{']))
+        || (is_dotfile(name) && !is_identifier(name))
+}
+
+/// Whether a text with no `/` is the name of a file.
+pub fn is_file_name(name: &str) -> bool {
+    let has_extension = name.rsplit_once('.').is_some_and(|(_, ending)| is_extension(ending));
+    (has_extension || is_famous_name(name)) && !is_identifier(name) && !name.contains(['/', ' ', '('])
+}
+
+fn is_identifier(name: &str) -> bool {
+    p!("console.log|process.env|import.meta.env|logger.log|math.log|node.js|next.js|vue.js|nuxt.js
          |react.js|three.js
-         |res.json|response.json|req.json|os.env|.only|.skip|.net|.then|.unwrap|.expect|.forEach");
-    let is_dotfile =
-        name.strip_prefix('.').is_some_and(|rest| rest.len() > 2 && !rest.contains(char::is_uppercase));
-    !is_identifier.has(name) && (has_extension || is_dotfile || is_famous_name(name))
+         |res.json|response.json|req.json|os.env|.only|.skip|.net|.then|.unwrap|.expect|.forEach")
+    .has(name)
+}
+
+fn is_dotfile(name: &str) -> bool {
+    name.strip_prefix('.').is_some_and(|rest| rest.len() > 2 && !rest.contains(char::is_uppercase))
 }
 
 fn is_extension(ending: &str) -> bool {
@@ -151,7 +164,7 @@ fn is_extension(ending: &str) -> bool {
              |yaml|yml|toml|ini|cfg|conf|xml|plist|pbxproj|properties|env|lock|lockb|md|mdx|mdc|rst|txt
              |csv|tsv|html|css
              |scss|svg|png|jpg|pdf|pem|key|crt|p12|pfx|jks|tf|tfvars|tfstate|nix|snap|log|db|sqlite|po
-             |bazel|mk|cmake|map")
+             |bazel|mk|cmake|map|work|sol|gd|tscn|godot|unity|prefab|tex|zip|fsproj|xcodeproj")
         .has(ending)
 }
 

@@ -18,10 +18,13 @@ pub mod libraries;
 pub mod lists;
 pub mod literals;
 pub mod paths;
+pub mod programs;
 pub mod routines;
+pub mod secrets;
 pub mod snippets;
 pub mod tail;
 pub mod triggers;
+pub mod work;
 
 use crate::Context;
 
@@ -35,11 +38,22 @@ pub struct Scene<'a> {
     pub assigned: &'a dyn Fn() -> Option<Vec<String>>,
     /// A heading above it is about tests.
     pub about_tests: bool,
+    /// The nearest heading or label is about commit messages or replies.
+    pub about_messages: bool,
+    /// Finds the files of the language that the sentence or a heading above it names.
+    pub language: &'a dyn Fn() -> Option<String>,
 }
 
 impl<'a> Scene<'a> {
     /// For words with nothing around them.
     pub fn bare(context: &'a Context<'a>) -> Self {
-        Self { context, topic: &|| None, assigned: &|| None, about_tests: false }
+        Self {
+            context,
+            topic: &|| None,
+            assigned: &|| None,
+            about_tests: false,
+            about_messages: false,
+            language: &|| None,
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::Scene;
 use super::concepts::concept;
 use super::content::SOURCE_FILES;
 use super::languages::language;
-use super::literals::{anchored, escape, extension, floating, globs_of, is_lockfile, literal};
+use super::literals::{anchored, escape, extension, floating, globs_of, is_file_name, is_lockfile, literal};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -156,7 +156,7 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
         .or_else(|| {
         at.need(p!(
             "generated|auto_generated|vendored|compiled|built|real|actual|local|root|translation|plaintext
-             |separate|flyway|liquibase|drizzle|rails|ef|typeorm|knex"
+             |raw|separate|flyway|liquibase|drizzle|rails|ef|typeorm|knex"
         ))?;
 
         head(at, scene, sense)
@@ -174,6 +174,8 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
         let words = at.since(from);
         if p!("other|else").occurs_in(words) && exception(&mut { *at }, scene).is_none() {
             paths.except = (scene.assigned)()?;
+        } else if at.sees(p!("containing|holding|that|which|with|named")) {
+            return None;
         } else if !p!("this").occurs_in(words)
             && (is_particular || (words.len() > 1 && !from.sees(p!("existing|other|anything"))))
         {
@@ -245,6 +247,15 @@ fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     if at.attempt(|at| at.need(is_files).filter(|()| at.sees(p!("<in>")))).is_some() {
         return Some(Paths::everything(scene));
     }
+    // "components in `src/components/ui`"
+    if let [noun, _, place, ..] = at.ahead()
+        && Cursor::new(&at.ahead()[1..], 0).sees(p!("<in>"))
+        && place.kind == Kind::Code
+        && place.text.split('/').any(|folder| folder.eq_ignore_ascii_case(noun.text) && folder.ends_with('s'))
+    {
+        at.pass(1);
+        return Some(Paths::everything(scene));
+    }
     at.need(p!(
         "[other] (anything|everything|ones|those|file*|contents|[source] code) [else]|repo|repository|codebase"
     ))?;
@@ -269,6 +280,12 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         && at.sees(p!("file*"))
     {
         name.insert(0, '*');
+    } else if at.sees(p!("files")) {
+        // "`CHANGELOG.md` files" are all of that name.
+        let name = at.back().peek()?.text;
+        if !name.contains(['/', '*']) && is_file_name(name) && !name.starts_with('.') {
+            globs = vec![floating(name, scene.context)];
+        }
     }
     at.eat(p!(
         "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|inputs|outputs|secrets"
@@ -292,6 +309,7 @@ fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         return (scene.topic)().or_else(|| Some(Paths::everything(scene)));
     }
     let name = at.take(plain_name)?;
+    let is_plural = at.sees(p!("folders|directories|dirs"));
     let is_folder = at.eat(p!("folder*|directory*|dir*"));
     let is_file = !is_folder && at.eat(p!("file*"));
     (is_folder || is_file || at.eat(p!("package|module|crate|app|service"))).then_some(())?;
@@ -299,6 +317,7 @@ fn named_folder(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     found.retain(|real| if real.ends_with('/') { !is_file } else { !is_folder });
     match found.as_slice() {
         [] if is_folder
+            && !is_plural
             && !p!("root|home|parent|current|working|project|repo|same|wrong|output|source").has(name) =>
         {
             Some(Paths::of(vec![anchored(&format!("{name}/"), scene.context)]))

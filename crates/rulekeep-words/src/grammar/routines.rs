@@ -2,41 +2,72 @@
 
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
-use crate::text::token::tokenize;
+use crate::text::token::{Kind, tokenize};
 
 /// A kind of check, by its place in [`ROUTINES`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Routine(usize);
 
-/// What people call each, and the whole commands that are one.
-static ROUTINES: &[(&Phrase, &Phrase)] = &[
+/// What people call each, the commands that are one, and the one that a Cargo and a Go project have anyway.
+static ROUTINES: &[(&Phrase, &Phrase, [&str; 2])] = &[
     (
-        p!("[unit] tests|test (suite|script)"),
-        p!("<runner> test|[(uv|poetry|pdm) run|python -m] pytest|(cargo|dotnet|swift|mix|flutter|mvn|./gradlew) test
-            |go test [./]"),
+        p!("[unit] (tests|test (suite|script))|test"),
+        p!("<runner> test|pytest|vitest run|jest|rspec|phpunit|ctest|go test
+             |(cargo|dotnet|swift|mix|flutter|deno|mvn|./mvnw|./gradlew|bin/rails|php artisan|zig build) test"),
+        ["cargo test", "go test"],
     ),
-    (p!("lint|linter*|linting"), p!("<runner> lint|cargo clippy|[(uv|poetry) run] ruff check [.]|golangci-lint run")),
-    (p!("type_check*~|type_checker"), p!("<runner> type_check|npx tsc --noemit")),
-    (p!("formatter*|formatting|format"), p!("<runner> (format|fmt)|cargo fmt|[(uv|poetry) run] ruff format [.]")),
-    (p!("build"), p!("<runner> build|(cargo|dotnet|swift) build")),
+    (
+        p!("lint|linter*|linting [checks|script]|lint checks|eslint"),
+        p!("<runner> lint|cargo clippy|ruff check|golangci-lint run|flake8|rubocop|swiftlint|flutter analyze"),
+        ["cargo clippy", ""],
+    ),
+    (p!("type_check*~|type_checker"), p!("<runner> type_check|tsc --noemit|mypy|pyright"), ["", ""]),
+    (
+        p!("formatter*|formatting|format"),
+        p!("<runner> (format|fmt)|(cargo|go|zig|terraform) fmt|(ruff|dotnet|dart|mix) format|black"),
+        ["cargo fmt", ""],
+    ),
+    (
+        p!("build"),
+        p!("<runner> build|(cargo|dotnet|swift|go|zig|./gradlew) build"),
+        ["cargo build", "go build"],
+    ),
 ];
 
 /// Reads "the formatter, linter and tests".
 pub fn routines(at: &mut Cursor) -> Option<Vec<Routine>> {
     let found = at.list(|at| {
-        at.eat(p!("[run] <the> [full|complete|whole|entire|existing]"));
-        ROUTINES.iter().position(|(name, _)| at.eat(name)).map(Routine)
+        at.eat(p!("[run] <the> {full|complete|whole|entire|existing|projects}"));
+        if at.eat(p!("linting/typechecking|lint/typecheck")) {
+            return Some(vec![Routine(1), Routine(2)]);
+        }
+        ROUTINES.iter().position(|(name, ..)| at.eat(name)).map(|index| vec![Routine(index)])
     })?;
-    (at.at_pause() || at.sees(p!("<condition>|prior|locally|to|and|must|should|pass*"))).then_some(found)
+    let ends = at.at_pause()
+        || at.sees(p!("<condition>|<work>|changed files|prior|locally|to|and|must|should|pass*"));
+    ends.then(|| found.concat())
 }
 
 impl Routine {
-    /// Whether the command runs this check, all of it and no more.
-    pub fn is(self, command: &str) -> bool {
+    /// The command without the options that only tune it, if it runs this check and not just a part of it.
+    pub fn run_by(self, command: &str) -> Option<String> {
         let words = tokenize(command);
-        ROUTINES[self.0]
-            .1
-            .longest(&words)
-            .is_some_and(|length| words[length..].iter().all(|rest| rest.is_mark(".")))
+        let runner =
+            p!("[(uv|poetry|pdm|pipenv) run] [(python|python3) -m]|npx|bunx|bundle exec").longest(&words)?;
+        let end = runner + ROUTINES[self.0].1.longest(&words[runner..])?;
+        let is_whole = p!(
+            "{.|./|-q|-v|--quiet|--verbose|--all|--workspace|--all-targets|--all-features|tests|tests/|src|src/}"
+        );
+        let rest = &words[end..];
+        let stop = rest.first().map_or(command.len(), |next| next.offset);
+        let keeps_place = rest.iter().all(|word| word.kind == Kind::Mark || word.text == "./");
+        (is_whole.longest(rest) == Some(rest.len()))
+            .then(|| if keeps_place { command } else { command[..stop].trim() }.into())
+    }
+
+    /// The command that a project with this manifest has for it.
+    pub fn built_into(self, manifest: &str) -> Option<&'static str> {
+        let index = ["Cargo.toml", "go.mod"].iter().position(|known| *known == manifest)?;
+        Some(ROUTINES[self.0].2[index]).filter(|command| !command.is_empty())
     }
 }

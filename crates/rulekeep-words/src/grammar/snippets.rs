@@ -2,6 +2,7 @@
 
 use super::constructs::{CONSTRUCTS, Habitat, KEYWORDS};
 use super::imports::import_of;
+use super::literals::is_file_name;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -23,6 +24,9 @@ pub enum Named {
 
 /// Reads a construct's name, or a code span that is distinct enough to be found by its text alone.
 pub fn snippet(at: &mut Cursor, named: Named) -> Option<Snippet> {
+    // Shells and prose have semicolons too.
+    (!(at.sees(p!("semicolons")) && at.is_near(p!("pipes|command*|shell|prose|sentences|dashes|writing"))))
+        .then_some(())?;
     if let Some(&(pattern, habitat)) = at.choose(CONSTRUCTS) {
         return Some(Snippet { pattern: pattern.to_owned(), habitat });
     }
@@ -39,8 +43,14 @@ pub fn snippet(at: &mut Cursor, named: Named) -> Option<Snippet> {
 
 fn written(token: &Token, named: Named) -> Option<Snippet> {
     let text = token.text;
-    let is_qualified_name = text.starts_with(char::is_uppercase)
-        && text.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
+    // Without backticks, `localStorage` can only be code, but `GitHub` need not be.
+    let is_identifier = text.starts_with(char::is_lowercase)
+        && text.contains(char::is_uppercase)
+        && text.len() > 5
+        && text.chars().all(char::is_alphanumeric);
+    let is_qualified_name = is_identifier
+        || text.starts_with(char::is_uppercase)
+            && text.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
     let name = text.strip_suffix("()").or_else(|| text.strip_suffix('.')).unwrap_or(text);
     let is_marked = token.kind != Kind::Word;
     let keyword = KEYWORDS.iter().find(|(word, ..)| *word == name).filter(|_| is_marked);
@@ -48,7 +58,12 @@ fn written(token: &Token, named: Named) -> Option<Snippet> {
         return Some(Snippet { pattern: pattern.to_owned(), habitat });
     }
     (token.kind == Kind::Code || (token.kind == Kind::Word && is_qualified_name)).then_some(())?;
+    (!is_file_name(text)).then_some(())?;
+    if let Some(pattern) = setting(text) {
+        return Some(Snippet { pattern, habitat: Habitat::Assigned });
+    }
     let pattern = module(text, named)
+        .or_else(|| family(text))
         .or_else(|| element(text))
         .or_else(|| literally(fixed_part(text), named))
         .or_else(|| called(text).filter(|_| named == Named::Used))?;
@@ -72,12 +87,29 @@ fn module(text: &str, named: Named) -> Option<String> {
     )
 }
 
+/// `features = ["full"]`, however it is spaced.
+fn setting(text: &str) -> Option<String> {
+    let (name, value) = text.split_once(" = ")?;
+    let is_name = name.len() > 2 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let is_fixed = value.starts_with(['"', '[']) && !value.contains("...") && value.is_ascii();
+    (is_name && is_fixed).then(|| format!(r"\b{name}\s*=\s*{}", escaped(value)))
+}
+
+/// `Log.*` and `text-slate-*`
+fn family(text: &str) -> Option<String> {
+    let stem = text.strip_suffix('*').filter(|stem| stem.ends_with(['.', '-']) && stem.len() > 3)?;
+    stem.chars()
+        .all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+        .then(|| format!(r"\b{}\w", escaped(stem)))
+}
+
 /// `<svg>` and `<slot />`, with any attributes.
 fn element(text: &str) -> Option<String> {
     let name = text.strip_prefix('<')?.strip_suffix('>')?.trim_end_matches([' ', '/']);
-    let is_element = p!("a|b|br|button|div|font|form|i|iframe|img|input|script|select|slot|style|svg|table
+    let is_element =
+        p!("a|b|br|head|button|div|font|form|i|iframe|img|input|script|select|slot|style|svg|table
          |textarea")
-    .has(name);
+        .has(name);
     (is_element || name.contains(':')).then(|| format!(r"<{}(\s|>|/|$)", escaped(name)))
 }
 
@@ -85,7 +117,7 @@ fn element(text: &str) -> Option<String> {
 fn called(text: &str) -> Option<String> {
     let is_name = text.len() > 2 && text.chars().all(|c| c.is_ascii_lowercase());
     let is_keyword = p!("for|while|else|switch|let|const|class|type|new|try|catch|async|await|this|self|null
-         |undefined|return|import|export|static|public|private|string|number|object|int|float|main|master")
+         |undefined|return|import|export|static|public|private|string|number|object|int|float|main|master|venv")
     .has(text);
     (is_name && !is_keyword).then(|| format!(r"{}|{}", call_of(text), import_of(text)))
 }

@@ -63,7 +63,7 @@ fn starts_advice(mut at: Cursor) -> bool {
 fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
     if at.eat(p!("[,] <consent>")) || is_consent(*at) {
         tail.ask = true;
-        at.eat(p!(","));
+        at.eat(p!("[,] [without (explicit|prior|clear) ,]"));
         let rest = at.skip_until(p!("<reason>"));
         // "unless asked or reproducing a bug"
         let other_way = p!("or").occurs_in(rest)
@@ -72,7 +72,11 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
             .occurs_in(rest);
         return (!other_way).then_some(true);
     }
-    if at.eat(p!("<as-short-cut>|[,] (even|not even) (if|when|though|for|to|in|with|as)
+    // "Unless it is necessary" is advice, as "avoid" is, and a human can judge it.
+    if scene.context.origin != Origin::Chat && at.eat(p!("<needed>")) {
+        tail.ask = true;
+        at.skip_until(p!("<reason>"));
+    } else if at.eat(p!("<as-short-cut>|<activity>|[,] (even|not even) (if|when|though|for|to|in|with|as)
          |while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on
            |working on) (this|that|it|so)"))
     {
@@ -105,8 +109,10 @@ pub fn idle(at: &mut Cursor) -> bool {
 
 /// "unless the ticket asks for it", "without Kim's written approval": whoever it is, a human can answer for them.
 fn is_consent(mut at: Cursor) -> bool {
-    at.eat(p!("[,] (unless|without|only (when|if))"))
-        && p!("<asking>").occurs_in(at.skip_until(p!("<reason>|and|to")))
+    at.eat(p!("[,] (unless|without|only (when|if))")) && {
+        at.eat(p!("(explicit|prior|clear) ,"));
+        p!("<asking>").occurs_in(at.skip_until(p!("<reason>|and|to")))
+    }
 }
 
 /// An aside such as "(never `npm`)" is a clause of its own.

@@ -6,6 +6,9 @@ use super::Scene;
 use super::changes::{by_noun, changing, kinds};
 use super::content::SOURCE_FILES;
 use super::languages::language;
+use super::literals::floating;
+use super::paths::{Sense, paths};
+use super::work::ordinary;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
 
@@ -17,9 +20,18 @@ pub struct Trigger {
     pub changed: Vec<String>,
     /// It is due before they are changed.
     pub ahead_of_change: bool,
+    /// Only big changes set it off.
+    pub is_major: bool,
+    /// It only says "when you work here".
+    pub is_idle: bool,
 }
 
 impl Trigger {
+    /// Before any change.
+    pub fn first_thing() -> Self {
+        Self { ahead_of_change: true, ..Self::default() }
+    }
+
     /// "For work in `web/`, read it before changing code" is still about `web/`.
     fn limit_to(&mut self, changed: Vec<String>) {
         if self.changed.is_empty() || changed.iter().any(|glob| !glob.ends_with(SOURCE_FILES)) {
@@ -44,7 +56,7 @@ static MOMENTS: &[(&Phrase, &[Moment])] = &[
             |(consider~|mark~|call~|declare~|claim~|report~|say~|suggest~|treat~) [that]
               [<work>|<the> (task|feature|branch|pr|fix)|youre|you are|its|something]
               [as|is|are] <done>
-            |(are|youre|you are|being) (done|finished)|hand_off|[task] completion|suggest~ <the> change*
+            |(are|youre|you are|being) (done|finished)|hand_off|[task] completion|suggest~ <the> (change*|code)|(produce~|provide~|give~) <the> [final] (answer|answer/patch|solution)
             |(respond~|reply~|report~ back|return~ control)|<the> final (response|answer|reply)"),
         &[Moment::Finish],
     ),
@@ -56,14 +68,48 @@ pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
     for _ in 0..6 {
         let known = at.attempt(|at| {
             at.eat(p!("[<and>]"));
-            trigger(at, scene, when)
+            at.attempt(|at| trigger(at, scene, when)).or_else(|| loosely(at, scene, when))
         });
         // One more occasion only adds to the duty, so it may go unchecked.
         if known.is_none() && !when.before.is_empty() && at.eat(p!("<and> (after|before)")) {
             at.skip_until(p!("<and> (after|before)"));
         }
     }
+    let mut seen = Vec::new();
+    when.before.retain(|moment| {
+        !seen.contains(moment) && {
+            seen.push(*moment);
+            true
+        }
+    });
     at.position() > from
+}
+
+/// A change that is told in words of no consequence, or only by its place: "after any refactoring", "when
+/// modifying the API types in `apis/`".
+fn loosely(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
+    let is_ahead = at.sees(p!("before|prior"));
+    let is_idle = at.sees(p!("when|while|for"));
+    let needs_every = at.sees(p!("for|with|on"));
+    at.need(p!("after|when|whenever|while|if|before|prior to|as|for|with|on"))?;
+    (!needs_every
+        || at.sees(p!("(all|any|every|each|code) {code|<major>} (change*|task*|edit*|modification*)")))
+    .then_some(())?;
+    let code = || vec![floating(SOURCE_FILES, scene.context)];
+    let (changed, is_major, is_idle) = match ordinary(at) {
+        Some(work) if work.is_code => (code(), work.is_major, is_idle),
+        Some(work) => (Vec::new(), work.is_major, is_idle),
+        None => {
+            at.need(p!("[you] (<edit>|<edited>|make~ changes (to|in))"))?;
+            let thing = at.skip_until(p!("<in>|<and>|<condition>"));
+            (thing.len() <= 3 && at.eat(p!("<in>"))).then_some(())?;
+            (paths(at, scene, Sense::Doubtful).filter(|_| at.at_pause())?.globs, true, false)
+        }
+    };
+    when.limit_to(changed);
+    when.ahead_of_change |= is_ahead;
+    (when.is_major, when.is_idle) = (is_major, is_idle && when.before.is_empty());
+    Some(())
 }
 
 fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
@@ -88,7 +134,11 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
             Some(before) => {
                 when.before.extend(before);
                 // "before committing Terraform changes"
-                match at.attempt(|at| by_noun(at, scene)) {
+                let of_language = |at: &mut Cursor| {
+                    at.eat(p!("<the>"));
+                    language(at, scene.context).filter(|_| at.eat(p!("code|files"))).map(|glob| vec![glob])
+                };
+                match at.attempt(|at| by_noun(at, scene)).or_else(|| at.attempt(of_language)) {
                     Some(changed) => when.limit_to(changed),
                     None => (!names_changes(*at)).then_some(())?,
                 }
@@ -104,6 +154,7 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
     } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes|with <work>]
 |after (youre|you are) (done|finished)|when (done|finished)|(when|whenever) [the] work is done
          |at the end of <the> (task|turn|session)
+         |when (youre|you are) done making [a series of] [code] changes
          |after (completing|finishing) (<work>|<the> task)|when you finish [<the> task|one]
          |<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
     {
@@ -111,10 +162,13 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
     } else if at
         .eat(p!("(after|if|when|whenever|every time|any_time|once) [you|youve|you have] [finish|finished]"))
     {
+        // "When adding a shader" is about new ones.
+        let only_adds = at.sees(p!("add~|create~")) && !at.sees(p!("(add~|create~) (<and>|dependency*)"));
         when.limit_to(at.attempt(|at| changing(at, scene)).or_else(|| {
             let changed = kinds(at, scene)?;
             at.eat(p!("change*|[is|are|was|were|gets|(has|have) been] <edited>")).then_some(changed)
         })?);
+        when.is_major = only_adds;
     } else if let Some(changed) = at.attempt(|at| {
         at.need(p!("for"))?;
         by_noun(at, scene).filter(|_| at.sees(p!(",|:|<imperative>")))
@@ -152,7 +206,11 @@ fn named_moment(at: &mut Cursor) -> Option<Moment> {
     let labels = [(p!("commit"), Moment::Commit), (p!("pr|pull_request|push"), Moment::Push)];
     let moment = *at.choose(if is_label { &labels } else { &moments })?;
     let checks = p!("[quality] (checklist|check*|requirement*|steps|workflow|gate*|validation|verification)");
-    if is_label { at.sees(p!(":")) } else { at.eat(checks) }.then_some(moment)
+    let is_label = is_label && at.sees(p!(":"));
+    (is_label
+        || at.eat(checks)
+        || (at.sees(p!(":")) && !at.back().sees(p!("commit|pr|push|pull_request|request"))))
+    .then_some(moment)
 }
 
 /// "committing or pushing"
@@ -163,6 +221,8 @@ pub fn moments(at: &mut Cursor) -> Option<Vec<Moment>> {
     })?;
     (at.at_pause()
         || at.sees(p!("<condition>|<imperative>|<reason>|<everywhere>|to|and|that|you|or"))
+        || { *at }.skip_until(p!("code|files|<condition>")).len() == 1
+            && at.ahead().get(1).is_some_and(|next| p!("code|files").has(next.text))
         || names_changes(*at))
     .then(|| found.concat())
 }

@@ -2,6 +2,7 @@
 
 use crate::frames::{FRAMES, Frame, Meaning, RIDERS, Why};
 use crate::grammar::Scene;
+use crate::grammar::work::ordinary;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -54,7 +55,8 @@ pub fn setting_of_lead(words: &[Token], is_heading: bool) -> Setting {
     };
     let names_occasion = is_heading && p!("(review|plan|planning|debug) mode|docs_only").occurs_in(words);
     let conditional = names_occasion || (0..words.len()).any(limits_from);
-    let is_sample = p!("example*|sample*").occurs_in(words) && words.len() <= 4;
+    let is_sample =
+        p!("example*|sample*").occurs_in(words) && words.len() <= 4 && !p!("<rules>").occurs_in(words);
     Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), asks: false }
 }
 
@@ -133,8 +135,9 @@ impl<'a> Walk<'a> {
                 _ => false,
             };
         // "…, and never `git push --tags`" has no verb that could describe anything.
-        let names_command =
-            at.sees(p!("never|no")) && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
+        let names_command = !p!("note that").occurs_in(at.behind())
+            && at.sees(p!("never|no"))
+            && at.ahead().get(1).is_some_and(|next| next.kind == Kind::Code);
         // Nor does a note such as "third-party code, never edit".
         let mut note = at;
         let is_note = after_comma
@@ -191,7 +194,7 @@ impl<'a> Walk<'a> {
             "[(can|could|would) you [please]|(i|we) (need|want) [you] to|lets|try to|go ahead and] <task>"
         )) {
             self.mood = Mood::Task;
-        } else if at.sees(p!("<imperative>")) && self.mood != Mood::Description {
+        } else if at.sees(p!("<imperative>")) && !at.sees(p!("note that")) && self.mood != Mood::Description {
             self.mood = if self.mood == Mood::Task { Mood::Task } else { Mood::Order };
         } else if self.mood == Mood::Open && clause.len() > 1 {
             let is_state = p!("is|are|its|theyre|im|thats|looks|seems|i|we").occurs_in(clause);
@@ -237,7 +240,11 @@ fn starts_condition(at: Cursor) -> bool {
 
 /// Whether a clause only looks like a condition.
 fn is_idle(mut at: Cursor) -> bool {
-    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|for [all] (<agent>|ais|llms|developers)
+    let mut work = at;
+    if work.eat(p!("when|whenever|while")) && ordinary(&mut work).is_some_and(|work| !work.is_major) {
+        return true;
+    }
+    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|for [all|other] (<agent>|ais|llms|developers)
          |in (general|particular|short|the meantime)
          |for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)

@@ -2,8 +2,8 @@
 
 use super::clauses::{self, Setting};
 use crate::frames::is_label;
-use crate::frames::steps::Due;
-use crate::text::cursor::{Cursor, REACH};
+use crate::frames::steps::{Due, Tone};
+use crate::text::cursor::REACH;
 use crate::text::markdown::{Block, Kind};
 use crate::text::phrase::p;
 use crate::text::token::{Token, tokenize};
@@ -20,8 +20,12 @@ pub struct Lead<'a> {
     pub forbids: bool,
     pub setting: Setting,
     pub about_tests: bool,
-    /// Its heading is about all work, not about one part or kind of it.
-    pub is_general: bool,
+    pub about_messages: bool,
+    /// The first words of each heading and lead-in above, the nearest first.
+    pub subject: Vec<Token<'a>>,
+    pub tone: Tone,
+    /// It stands under a heading other than the title.
+    pub in_section: bool,
     pub due: Due,
 }
 
@@ -69,6 +73,7 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
         tokens.push(Token::JOIN);
     }
     let own = if is_open { clauses::setting_of_lead(words, is_heading) } else { Setting::default() };
+    let is_title = block.is_title;
     Lead {
         forbids: is_open
             && (is_label(words) || (block.introduces() && p!("<ban>|forbidden|prohibited").occurs_in(words))),
@@ -79,18 +84,25 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
             asks: remark.asks,
         },
         due: Due::Open,
-        is_general: if is_heading { is_general(words) } else { above.is_general && !is_open },
+        tone: match block.kind {
+            Kind::Heading if is_title => Tone::General,
+            Kind::Heading => Tone::of_heading(words, above.in_section.then_some(above.tone)),
+            _ if is_open => above.tone.after(words),
+            _ => above.tone,
+        },
+        in_section: above.in_section || (is_heading && !is_title),
+        about_messages: p!("commit*|pr|prs|pull_request*|git").occurs_in(words)
+            && (is_heading || block.introduces())
+            || (above.about_messages && !is_heading),
+        subject: words
+            .iter()
+            .take(if is_open && !is_title { 8 } else { 0 })
+            .chain(&above.subject)
+            .take(REACH)
+            .copied()
+            .collect(),
         about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
     }
-}
-
-fn is_general(heading: &[Token]) -> bool {
-    let general =
-        p!("{agent|ai|core|general|ground|hard|critical|important|key|project|repository|development|working}
-         (rules|workflow|agreement*|instructions|guidelines|source* of truth|context|orientation)
-         |start here|getting started|quick_start [checklist]|first steps|read first");
-    let mut at = Cursor::new(heading, 0);
-    at.eat(general) && at.at_pause()
 }
 
 /// "Do not touch (without asking)" is the label "Do not touch". Its remark sets how the items hold.

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use crate::frames::steps::{Due, Place, duties};
 use crate::frames::{Meaning, Why, is_label};
 use crate::grammar::Scene;
+use crate::grammar::languages::mentioned;
 use crate::text::cursor::REACH;
 use crate::text::markdown::{Block, Kind, blocks};
 use crate::text::token::{self, Token, render, sentences, tokenize};
@@ -70,7 +71,8 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
         leads.push(Lead { due, ..hand_down(block, last, above) });
     }
     // A message's commands are steps of its task, not the project's habits.
-    usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &all_tokens });
+    usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &all_tokens }, context);
+    found.retain(|found| !found.meanings.is_empty());
     // A lead-in that its items complete is no rule by itself.
     let lead_of = |block: usize| {
         std::iter::successors(blocks[block].parent, |&above| blocks[above].parent)
@@ -93,13 +95,22 @@ fn read(
 ) -> Option<(String, Vec<Meaning>)> {
     let sentence = around.sentence();
     let lead_in = if around.number == 0 { lead.tokens.as_slice() } else { &[] };
-    if !(has_cue(sentence) || has_cue(lead_in))
+    if !(context.origin != Origin::Chat || has_cue(sentence) || has_cue(lead_in))
         || (block.kind == Kind::Heading && is_label(without_remark(sentence).0))
     {
         return None;
     }
     let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
-    let scene = Scene { context, topic: &topic, assigned: &assigned, about_tests: lead.about_tests };
+    let language = || mentioned(sentence, context).or_else(|| mentioned(&lead.subject, context));
+    let (about_tests, about_messages) = (lead.about_tests, lead.about_messages);
+    let scene = Scene {
+        context,
+        topic: &topic,
+        assigned: &assigned,
+        about_tests,
+        about_messages,
+        language: &language,
+    };
     let whole = [lead_in, sentence].concat();
     let mut setting = lead.setting;
     setting.conditional |=
@@ -138,7 +149,7 @@ fn step(
     let place = Place {
         due: &lead.due,
         opening: around.sentences.first()?,
-        at_top: block.parent.is_none_or(|parent| parent == 0) || lead.is_general,
+        tone: lead.tone,
         is_command: block.kind == Kind::Command,
     };
     let meanings = duties(around.sentence(), &place, Scene::bare(context));

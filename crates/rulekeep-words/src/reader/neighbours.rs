@@ -8,6 +8,7 @@ use crate::grammar::content::not_shipped;
 use crate::grammar::deeds::Deed;
 use crate::grammar::literals::literal;
 use crate::grammar::paths::{Paths, Sense, paths};
+use crate::grammar::secrets::SECRET;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -109,6 +110,9 @@ impl<'t, 'a> Neighbours<'t, 'a> {
         for meaning in meanings {
             match meaning {
                 Meaning::Permit { .. } | Meaning::Drop(_) => {}
+                // No file that the sentence names is a place for secrets.
+                Meaning::Ban { deed: Deed::Write(lines), .. }
+                    if lines.pattern == SECRET && !has_exception => {}
                 Meaning::Ban { deed: Deed::Write(lines), .. } if !has_exception || spared.is_some() => {
                     if spares_tests && lines.except.is_empty() {
                         lines.except = not_shipped();

@@ -28,6 +28,8 @@ pub struct Block {
     pub text: String,
     /// The index of the block that introduces it.
     pub parent: Option<usize>,
+    /// It is the first heading, of the first level.
+    pub is_title: bool,
     /// Where each source line starts in `text`, and its number.
     lines: Vec<(usize, usize)>,
 }
@@ -111,7 +113,13 @@ struct Reader {
 
 impl Reader {
     fn add(&mut self, kind: Kind, text: &str, number: usize, parent: Option<usize>) -> usize {
-        self.blocks.push(Block { kind, text: text.to_owned(), parent, lines: vec![(0, number)] });
+        self.blocks.push(Block {
+            kind,
+            text: text.to_owned(),
+            parent,
+            is_title: false,
+            lines: vec![(0, number)],
+        });
         self.blocks.len() - 1
     }
 
@@ -129,8 +137,10 @@ impl Reader {
     }
 
     fn heading(&mut self, level: usize, title: &str, number: usize) {
+        let is_title = self.headings.is_empty() && level == 1;
         self.headings.retain(|(outer, _)| *outer < level);
         let index = self.add(Kind::Heading, title, number, self.section());
+        self.blocks[index].is_title = is_title;
         self.headings.push((level, index));
         self.bridge = None;
         self.items.clear();

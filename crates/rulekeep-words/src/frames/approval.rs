@@ -14,7 +14,7 @@ pub fn ask_before(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     if at.eat(p!("before [you]|if you (need|want|have) to|when")) {
         p!("<consult>").occurs_in(at.ahead()).then_some(())?;
         let found = deeds(at, scene, Joined::ByOr);
-        at.need(p!("[,|:] [you must] <really> [stop and] <consult> [first]"))?;
+        at.need(p!("[,|:] [<agent> must] <really> [stop and] <consult> [first]"))?;
         return Some(bans(found, tail(at, scene), true));
     }
     at.eat(p!("[<agent>] [must|should|need to|have to] <really> [do] [(stop|pause) and]"));

@@ -3,7 +3,9 @@
 use super::{Meaning, bans};
 use crate::Origin;
 use crate::grammar::Scene;
+use crate::grammar::content::SOURCE_FILES;
 use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::literals::floating;
 use crate::grammar::paths::{Paths, Sense, exception, paths};
 use crate::grammar::tail::{Tail, tail};
 use crate::text::cursor::Cursor;
@@ -12,12 +14,13 @@ use crate::text::token::Kind;
 
 /// "Stay inside `app/`", "Only edit `src/`", "Limit your changes to the docs"
 pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    at.eat(p!("<agent> (may|can|should|must)|youre allowed to|you are allowed to"));
+    let is_about_code = at.sees(p!("<the> (source [code]|code) <changes>"));
+    at.eat(p!("<agent> (may|can|should|must)|(youre|you are) allowed to"));
     let has_only = at.eat(p!("stay (in|inside|within)|your scope is [limited to]|stick to
-         |only (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
+         |[youre|you are] only [allowed to] (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
          |(keep|limit|restrict|confine|scope) {your|all|the|any} (<changes>|work|yourself) [limited
            |confined|scoped] (to|<in>)
-         |<the> <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"));
+         |<the> [source] [code] <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"));
     if !has_only {
         (at.eat(p!("<edit>")) && p!("only|nothing else").occurs_in(at.ahead())).then_some(())?;
     }
@@ -28,7 +31,9 @@ pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     if inside.is_everything(scene) {
         return None;
     }
-    let outside = Paths { except: inside.globs, ..Paths::everything(scene) };
+    let code = || Paths::of(vec![floating(SOURCE_FILES, scene.context)]);
+    let outside =
+        Paths { except: inside.globs, ..if is_about_code { code() } else { Paths::everything(scene) } };
     Some(bans(vec![Deed::files(CHANGE, outside)].into(), tail(at, scene), false))
 }
 

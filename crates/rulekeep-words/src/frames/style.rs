@@ -46,8 +46,9 @@ pub fn line_length(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let limit =
         numbers.next().filter(|limit| is_limit && (60..=200).contains(limit) && numbers.next().is_none())?;
     // A formatter's setting is no limit: it leaves long strings as they are.
-    (!p!("black|ruff|prettier|rustfmt|formatter|commit*|subject|body|function*|file length")
-        .occurs_in(words))
+    (!at.is_near(p!(
+        "black|ruff|prettier|rustfmt|format|formatter|commit*|subject|body|function*|file length"
+    )))
     .then_some(())?;
     let glob =
         mentioned(words, scene.context).or_else(scene.language).or_else(|| commonest(scene.context))?;
@@ -86,6 +87,7 @@ fn statement<'a>(at: &mut Cursor<'a>, scene: Scene) -> Option<&'a [Token<'a>]> {
     is_standing(at, scene).filter(|()| !scene.about_messages)?;
     let from = *at;
     at.skip_until(p!("and"));
+    at.eat(p!("and indentation"));
     if at.sees(p!(":")) && p!("indent*|indentation|length|width").occurs_in(at.since(from)) {
         at.eat(p!("{:}"));
         at.skip_until(p!("and"));

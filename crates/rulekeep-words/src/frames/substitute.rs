@@ -65,14 +65,6 @@ pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
             (banned, Some(Tail::default()))
         }
         (Some(banned), _) => (banned, tail(at, scene)),
-        // `tooling` also knows what it means to run scripts with it.
-        (None, [only])
-            if only == "uv"
-                && p!("run~").occurs_in(purpose.unwrap_or_default())
-                && scene.context.origin != Origin::Chat =>
-        {
-            return None;
-        }
         (None, [only]) if exclusive && !p!("not|never").occurs_in(at.ahead()) => {
             (rivals(only)?.iter().map(|rival| (*rival).to_owned()).collect(), tail(at, scene))
         }

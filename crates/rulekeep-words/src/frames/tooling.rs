@@ -17,15 +17,17 @@ pub fn for_its_job(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (scene.context.origin != Origin::Chat).then_some(())?;
     is_standing(at, scene)?;
     let from = *at;
-    at.need(p!("use|utilize|(install|add|manage) [new|all] (dependencies|packages) (with|using|via)"))?;
+    at.need(p!("[only] (use|utilize)|(install|add|manage) [new|all] (dependencies|packages) [and (create|manage) [the] virtual environment*] (with|using|via)"))?;
     let named = command(at, Verb::Use)?.pop()?;
     let mut parts = named.split(' ');
     let (tool, verb) = (parts.next()?, parts.next());
     at.eat(p!("{workspaces|tooling|only|exclusively}"));
     let job = at.skip_until(p!("<condition>|<reason>|not|never|instead|rather"));
+    let has_contrast =
+        p!("not|never|no|instead|rather").occurs_in(at.ahead()) && !at.sees(p!("(-|;) <ban> (add|edit)"));
     let is_partial =
         p!("global*|globally|dev|development dependencies|publish~|one_off|optional").occurs_in(job);
-    (!is_partial && !at.sees(p!("<condition>|not|never|instead|rather"))).then_some(())?;
+    (!is_partial && !at.sees(p!("<condition>")) && !has_contrast).then_some(())?;
     let words = at.since(from);
     let installs = verb.is_none_or(|verb| p!("add|install|remove|sync").has(verb))
         && p!("dependency*|package*|installation|all|everything|workflows|scripts|projects").occurs_in(words);

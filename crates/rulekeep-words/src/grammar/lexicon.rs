@@ -9,8 +9,8 @@ pub fn named(name: &str) -> &'static Phrase {
         "in" => p!("in|inside [of]|under|underneath|within|beneath|below|from"),
         "the" => p!("{the|a|an|any|all|every|each|my|our|your|any of|all of|either}"),
         "agent" => {
-            p!("you|[the|an|all|any] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
-             |[the] ai|claude [code]|[openai] codex|[github] copilot|gemini|cursor|junie|jules|cline|devin")
+            p!("you|[the|an|all|any|this] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
+             |[the] ai|claude [code]|[openai] codex|[github] copilot|[the] gemini [cli]|cursor|junie|jules|cline|devin")
         }
         "user" => p!("me|i|we|us|[the|a|an|your] {human|repo|repository|project} (user*|human*|maintainer*
                |owner*|developer
@@ -143,7 +143,7 @@ pub fn named(name: &str) -> &'static Phrase {
                |(do~|build~|implement~) anything [else]|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
                |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
              |when (starting|beginning|resuming) [<the> new] (work|<the> (task|session|conversation)) [<everywhere>]
-             |on (startup|first load)
+             |on (startup|first load)|for (each|every) (task|session)
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
                [or (session|task|conversation)])"),
         "work" => p!("<the> {code|implementation|final} (change*|code|work|edits)|anything|it|them"),

@@ -21,7 +21,7 @@ static ROUTINES: &[(&Phrase, &Phrase, [&str; 2])] = &[
         p!("<runner> lint|cargo clippy|ruff check|golangci-lint run|flake8|rubocop|swiftlint|flutter analyze"),
         ["cargo clippy", ""],
     ),
-    (p!("type_check*~|type_checker"), p!("<runner> type_check|tsc --noemit|mypy|pyright"), ["", ""]),
+    (p!("type_check*~|type_checker|type checking"), p!("<runner> type_check|tsc --noemit|mypy|pyright"), ["", ""]),
     (
         p!("formatter*|formatting|format"),
         p!("<runner> (format|fmt)|(cargo|go|zig|terraform) fmt|(ruff|dotnet|dart|mix) format|black"),
@@ -44,7 +44,8 @@ pub fn routines(at: &mut Cursor) -> Option<Vec<Routine>> {
         ROUTINES.iter().position(|(name, ..)| at.eat(name)).map(|index| vec![Routine(index)])
     })?;
     let ends = at.at_pause()
-        || at.sees(p!("<condition>|<work>|changed files|prior|locally|to|and|must|should|pass*"));
+        || at
+            .sees(p!("<condition>|<work>|changed files|successfully|prior|locally|to|and|must|should|pass*"));
     ends.then(|| found.concat())
 }
 
@@ -56,7 +57,7 @@ impl Routine {
             p!("[(uv|poetry|pdm|pipenv) run] [(python|python3) -m]|npx|bunx|bundle exec").longest(&words)?;
         let end = runner + ROUTINES[self.0].1.longest(&words[runner..])?;
         let is_whole = p!(
-            "{.|./|-q|-v|--quiet|--verbose|--all|--workspace|--all-targets|--all-features|tests|tests/|src|src/}"
+            "{.|./|-q|-v|--quiet|--verbose|--all|--workspace|--all-targets|--all-features|--|-D|warnings|--check|tests|tests/|src|src/}"
         );
         let rest = &words[end..];
         let stop = rest.first().map_or(command.len(), |next| next.offset);

@@ -30,7 +30,7 @@ pub fn ordinary(at: &mut Cursor) -> Option<Work> {
     let words = end.since(from);
     let is_broad =
         p!("change*|changing|edit*~|modification*|modify~|modified|work~|task*|code|codebase|coding
-         |repository|repo|project|contribute~|develop~|implementation*|refactor*~|anything|updating files")
+         |repository|repo|project|contribute~|develop~|implementation*|refactor*~|anything|updating files|action*")
         .occurs_in(words);
     // A feature, a test or a file that is added is one kind of work among others.
     let is_narrow = p!("add~|create~|write~|generate~|new").occurs_in(words)
@@ -63,5 +63,6 @@ fn word(at: &mut Cursor) -> bool {
              |contribute~|develop~|refactor*~|coding|complete~|finish~|done|touch~|fixing|extend~|resume~|generate~
              |modification*|updates|task*|code|codebase|repository|repo|project|file*|feature*|functionality
              |bug [fix*]|bugs|fixes|implementation*|issues|source|deletions|logic|behavior|behaviour|batch|anything
-             |application"))
+             |application|propose~|plan*~|answering|questions|response|take~|action*|proceed~|start~|begin~|do~|else
+             |tweaks|step|round"))
 }

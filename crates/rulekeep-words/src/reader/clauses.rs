@@ -16,6 +16,8 @@ pub struct Setting {
     pub reported: bool,
     /// They yield to the user's word: "Unless I say so, …".
     pub asks: bool,
+    /// They stand among rules, where "four spaces, no tabs" describes nothing.
+    pub among_rules: bool,
 }
 
 /// What a sentence says.
@@ -57,7 +59,7 @@ pub fn setting_of_lead(words: &[Token], is_heading: bool) -> Setting {
     let conditional = names_occasion || (0..words.len()).any(limits_from);
     let is_sample =
         p!("example*|sample*").occurs_in(words) && words.len() <= 4 && !p!("<rules>").occurs_in(words);
-    Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), asks: false }
+    Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), ..Setting::default() }
 }
 
 /// Whether a paragraph that opens so is about one occasion: "When you review a change, …".
@@ -144,7 +146,11 @@ impl<'a> Walk<'a> {
             && !joined
             && note.eat(p!("never (edit|modify|touch|hand_edit) [<by-hand>]"))
             && note.at_pause();
-        if (names_command || is_note || !is_about_subject)
+        let is_terse = self.inherited.among_rules
+            && after_comma
+            && at.sees(p!("no|never"))
+            && !p!("is|are|has|have|uses|returns|it|they").occurs_in(at.behind());
+        if (names_command || is_terse || is_note || !is_about_subject)
             && let Some(next) = self.apply(FRAMES, at)
         {
             self.mood = Mood::Order;

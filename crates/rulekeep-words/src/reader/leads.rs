@@ -82,6 +82,7 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
             conditional: above.setting.conditional || own.conditional || remark.conditional,
             reported: above.setting.reported || own.reported,
             asks: remark.asks,
+            among_rules: false,
         },
         due: Due::Open,
         tone: match block.kind {
@@ -116,5 +117,5 @@ pub fn without_remark<'t, 'a>(words: &'t [Token<'a>]) -> (&'t [Token<'a>], Setti
     let asks = p!("[«] (unless|without)").longest(remark).is_some() && p!("<asking>").occurs_in(remark);
     let is_emphasis = p!("« (refuse|even|no exception*)").longest(remark).is_some();
     let conditional = !asks && !is_emphasis && p!("<condition>|in|on|for").occurs_in(remark);
-    (label, Setting { asks, conditional, reported: false })
+    (label, Setting { asks, conditional, ..Setting::default() })
 }

@@ -7,7 +7,7 @@ mod usual;
 
 use std::collections::HashSet;
 
-use crate::frames::steps::{Due, Place, duties};
+use crate::frames::steps::{Due, Place, Tone, duties};
 use crate::frames::{Meaning, Why, is_label};
 use crate::grammar::Scene;
 use crate::grammar::languages::mentioned;
@@ -15,7 +15,7 @@ use crate::text::cursor::REACH;
 use crate::text::markdown::{Block, Kind, blocks};
 use crate::text::token::{self, Token, render, sentences, tokenize};
 use crate::{Context, Origin};
-use clauses::has_cue;
+use clauses::{Setting, has_cue};
 use leads::{Lead, hand_down, marked_lead, without_remark};
 use neighbours::Neighbours;
 
@@ -112,7 +112,8 @@ fn read(
         language: &language,
     };
     let whole = [lead_in, sentence].concat();
-    let mut setting = lead.setting;
+    let among_rules = context.origin == Origin::File && lead.in_section && lead.tone >= Tone::Rules;
+    let mut setting = Setting { among_rules, ..lead.setting };
     setting.conditional |=
         context.origin == Origin::File && around.number > 0 && clauses::opens_occasion(around.sentences[0]);
     let mut reading = clauses::read(&whole, lead_in.len(), scene, setting);

@@ -56,6 +56,10 @@ pub fn resolve(statements: &mut [Statement], blocks: &[Vec<Token>], context: &Co
                     vec![Meaning::Unchecked(Why::NotUnderstood)]
                 }
             }
+            // The two rules together would leave no way to finish.
+            Meaning::RunBefore { command, .. } if banned.contains(&command) && !blocks.is_empty() => {
+                vec![Meaning::Unchecked(Why::Conditional)]
+            }
             // A file that shows `npm test` does not mean to ban npm when it recommends another tool.
             Meaning::Ban { deed: Deed::Run(mut run), ask, for_now } if run.is_inferred => {
                 let is_shown =

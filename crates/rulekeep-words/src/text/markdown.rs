@@ -3,6 +3,7 @@
 //! Chat messages are not CommonMark: a line break often ends a sentence, and logs are pasted without
 //! a fence. So this reads line by line, and leaves out whatever is not the writer's own voice.
 
+use super::script::{Line, shell_lines};
 use crate::Origin;
 
 /// A line shorter than this was ended on purpose, not wrapped.
@@ -225,30 +226,24 @@ impl Reader {
     }
 
     fn code(&mut self, language: &str, body: &[(&str, usize)], indent: usize) {
-        let is_shell = ["", "sh", "bash", "shell", "zsh", "console"].contains(&language);
-        let last_item =
-            self.items.last().map(|(_, index)| *index).filter(|&index| self.blocks[index].introduces());
-        let last_paragraph = (self.blocks.len().checked_sub(1))
-            .filter(|&index| !self.chat && self.blocks[index].kind == Kind::Paragraph);
+        let last = self.blocks.len().checked_sub(1);
+        let is_its_item = |&index: &usize| {
+            self.blocks[index].introduces() || (indent > 0 && Some(index) == last && !self.chat)
+        };
+        let last_item = self.items.last().map(|(_, index)| *index).filter(is_its_item);
+        let last_paragraph = last.filter(|&index| !self.chat && self.blocks[index].kind == Kind::Paragraph);
         let parent = last_paragraph.or(last_item).or_else(|| self.parent_at(indent));
-        // After a lone `cd`, the lines are not commands that could be run as they stand.
-        let moves = |line: &str| line.trim_start().starts_with("cd ") && !line.contains("&&");
-        if is_shell && !body.iter().any(|(line, _)| moves(line) || line.ends_with('\\')) {
-            let mut above = parent;
-            for (line, number) in body {
-                let line = format!(" {}", line.trim().trim_start_matches("$ "));
-                let (command, comment) = line.split_once(" #").unwrap_or((&line, ""));
-                let (command, comment) = (command.trim(), comment.trim());
-                let mut commented = |parent| match comment {
-                    "" => parent,
-                    _ => Some(self.add(Kind::Comment, comment, *number, parent)),
-                };
-                if command.is_empty() {
-                    above = commented(parent);
-                } else if !command.contains('`') {
-                    let parent = commented(above);
-                    self.add(Kind::Command, &format!("`{command}`"), *number, parent);
-                }
+        let mut above = parent;
+        for Line { command, comment, number } in shell_lines(language, body) {
+            let mut commented = |parent| match comment {
+                "" => parent,
+                _ => Some(self.add(Kind::Comment, comment, number, parent)),
+            };
+            if command.is_empty() {
+                above = commented(parent);
+            } else {
+                let parent = commented(above);
+                self.add(Kind::Command, &format!("`{command}`"), number, parent);
             }
         }
         self.interrupt();

@@ -3,4 +3,5 @@
 pub mod cursor;
 pub mod markdown;
 pub mod phrase;
+mod script;
 pub mod token;

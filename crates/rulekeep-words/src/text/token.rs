@@ -166,7 +166,12 @@ impl<'a> Lexer<'a> {
     fn span(&mut self, kind: Kind, opening: usize, closer: &str) {
         let inner = &self.text[self.at + opening..];
         match closing(inner, closer) {
-            Some(end) => self.push(kind, inner[..end].trim(), opening + end + closer.len()),
+            Some(end) => {
+                let text = inner[..end].trim();
+                // Before you call a task "done"
+                let is_word = kind == Kind::Quote && ["done", "complete"].contains(&text);
+                self.push(if is_word { Kind::Word } else { kind }, text, opening + end + closer.len());
+            }
             None => self.at += opening,
         }
     }

@@ -61,7 +61,10 @@ impl Due {
             p!("(run|execute|perform|read|consult) [all] (these|the following)").occurs_in(lead);
         // What follows "when working here" are rules of all kinds, and no checklist.
         let own = step.when.clone().filter(|when| !when.is_idle || asks_for_list || step.is_bare_order());
-        let always = (step.is_firm() && asks_for_list && reading).then(Trigger::first_thing);
+        let always = match reading {
+            true => (step.is_firm() && asks_for_list).then(Trigger::first_thing),
+            false => step.assures_by_running().then(Trigger::default),
+        };
         let mut due = match (own.or_else(|| title(&step.words)).or(always), self) {
             (Some(when), _) => Self::At { when: self.narrowed_by(when), words: render(lead), reading },
             (None, Self::Implied) if !is_heading && (step.is_plain_order() || step.is_firm()) => {
@@ -103,7 +106,7 @@ pub fn title(words: &[Token]) -> Option<Trigger> {
         (
             p!("definition of done [for <the> (task*|change*)]
                  |(completion|final|validation|verification|review|done) (checklist|gate*) [for agents]
-                 |(mandatory|required) (validation|verification|checks|quality checks) [steps]|validation steps
+                 |(mandatory|required) [local] (validation|verification|checks|quality checks) [steps]|validation steps
                  |programmatic checks"),
             before(Moment::Finish),
         ),

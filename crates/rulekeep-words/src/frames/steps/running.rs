@@ -48,6 +48,7 @@ fn by_kind(case: &Case) -> Option<Vec<Meaning>> {
         let is_told = at.eat(p!("run|execute|(ensure|make sure|verify|confirm) [that]"))
             || at.sees(p!("test|lint|format|type_check|build"));
         at.eat(p!("<the> [new] (code|changes) (passes|pass)"));
+        let is_told = is_told || at.eat(p!("<the> (code|project|app) must"));
         let found = routines(&mut at).filter(|_| is_told || case.is_listed)?;
         at.eat(p!("[must|should] [pass*] {<work>|changed files|locally|thoroughly|successfully}"));
         (at.at_end() || at.sees(p!("to (ensure|verify|make sure|keep|catch)|and (fix|make sure|ensure)")))
@@ -122,5 +123,7 @@ fn is_order(case: &Case) -> bool {
     let verb =
         p!("run|re_run|do this|use|execute|verify|validate|check|ensure|make sure|format|lint|test|regenerate
          |build|rebuild");
-    is_label || p!("must|always|pass*").occurs_in(words) || case.step.orders().any(|at| at.sees(verb))
+    is_label
+        || p!("must|always|pass*|should be (tested|formatted|linted|checked)").occurs_in(words)
+        || case.step.orders().any(|at| at.sees(verb))
 }

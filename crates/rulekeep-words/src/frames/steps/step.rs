@@ -126,7 +126,10 @@ impl<'a> Step<'a> {
     pub fn is_doubtful(&self) -> bool {
         let is_choice = |index| {
             let at = Cursor::new(&self.words, index);
-            at.sees(p!("or")) && !at.back().sees(p!("(add|create|write|update) or (add|create|write|update)"))
+            let is_label = at.ahead().iter().take(3).any(|next| next.is_mark(":"));
+            at.sees(p!("or"))
+                && !is_label
+                && !at.back().sees(p!("(add|create|write|update) or (add|create|write|update)"))
         };
         let is_promise = p!("i (must|always|should)").occurs_in(&self.words);
         p!("shouldnt|mustnt|neednt|wont|doesnt|cant|cannot|unnecessary|ideally|feel free|too slow|<consult>
@@ -154,6 +157,13 @@ impl<'a> Step<'a> {
     pub fn is_bare_order(&self) -> bool {
         let end = self.words.iter().rposition(|word| word.kind != Kind::Mark);
         end.is_some_and(|end| p!("run|execute|read").has(self.words[end].text))
+    }
+
+    /// "Make sure that the types are right by running:"
+    pub fn assures_by_running(&self) -> bool {
+        Cursor::new(&self.words, 0).sees(p!("[always] (ensure|make sure)"))
+            && p!("by running :").occurs_in(&self.words)
+            && p!("<check>|pass*").occurs_in(&self.words)
     }
 
     /// The places in its words where an order can start, past any "always" or "you must".

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::frames::{Meaning, Why};
 use crate::grammar::Scene;
-use crate::grammar::content::SOURCE_FILES;
 use crate::grammar::deeds::{CHANGE, Deed, Lines};
+use crate::grammar::file_sets::SOURCE_FILES;
 use crate::grammar::literals::escape;
 use crate::{Context, Origin};
 
@@ -96,10 +96,11 @@ pub fn check(meaning: &Meaning) -> Option<(Check, Mode)> {
         Meaning::RunBefore { command, before, when_changed } => {
             json!({"run_before": {"command": command, "before": before, "when_changed": when_changed}})
         }
-        Meaning::ChangeTogether { when_changed, must_change, before } => {
+        Meaning::ChangeTogether { when_changed, must_change, except, before } => {
             json!({"changes_together": {
                 "when_changed": when_changed,
                 "must_change": permitting(must_change),
+                "except": permitting(except),
                 "before": before,
             }})
         }

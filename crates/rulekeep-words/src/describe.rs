@@ -5,7 +5,7 @@ use rulekeep_core::effect::Moment;
 use rulekeep_core::glob::Glob;
 use rulekeep_core::policy::{Mode, Rule};
 
-use crate::grammar::content::with_names;
+use crate::grammar::file_sets::with_names;
 use crate::grammar::imports::in_short;
 
 /// What a rule enforces: `no changes to migrations/**`.
@@ -75,8 +75,9 @@ fn in_words(check: &Check) -> String {
         }
         Check::ChangesTogether(check) => {
             format!(
-                "a change to {} needs one to {} before {}",
+                "a change to {}{} needs one to {} before {}",
                 files(&check.when_changed),
+                clause(" except ", &check.except),
                 files(&check.must_change),
                 moments(&check.before)
             )

@@ -21,7 +21,7 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         at.sees(p!("[<agent> should|try to] avoid|try not to|[what|things|commands|mistakes] to avoid"));
     // In "the services - all of them - must not …" the subject is not the agent.
     let dashes = at.behind().iter().filter(|token| token.is_mark("-")).count();
-    if at.sees(p!("must|should")) && at.follows("-") && dashes > 1 {
+    if at.sees(p!("must|should")) && ((at.follows("-") && dashes > 1) || at.follows(")")) {
         return Some(vec![Meaning::Unchecked(Why::NotUnderstood)]);
     }
     let is_label = at.eat(p!("<ban-label> :"));
@@ -53,6 +53,16 @@ pub fn imperative(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     Some(bans(found, tail(at, scene), soft))
 }
 
+/// "We never rebase", "We don't use Redux". In a message that would only report.
+pub fn not_ours(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    at.need(p!("we (never|dont|do not)")).filter(|()| scene.context.origin != Origin::Chat)?;
+    at.sees(p!("use|run|rebase|force_push|allow")).then_some(())?;
+    at.eat(p!("allow"));
+    let found = deeds(at, scene, Joined::ByOr);
+    let tail = tail(at, scene).filter(|tail| !found.known.is_empty() && !tail.for_now)?;
+    Some(bans(found, Some(tail), false))
+}
+
 /// "No force pushes", "no new dependencies"
 pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("[(ensure|make sure) [there (is|are)]] no [more]"))?;
@@ -67,7 +77,7 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     // A lone "no changes" mostly reports on a diff.
     if clause.len() == 1
         && at.sees(p!("change*|update*|commit*|write*"))
-        && at.position() == 1
+        && (at.position() == 1 || at.behind().iter().any(|word| word.kind == Kind::Code))
         && scene.context.origin == Origin::Chat
     {
         return None;

@@ -4,15 +4,11 @@ use super::{Meaning, Why};
 use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::concepts::tests;
-use crate::grammar::content::SOURCE_FILES;
+use crate::grammar::file_sets::{ANY_TEST, SOURCE_FILES, TESTED_FILES, not_shipped};
 use crate::grammar::literals::floating;
 use crate::grammar::triggers::Trigger;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
-
-/// Languages whose tests are files of their own. Rust keeps them in the file that they test.
-const TESTED_FILES: &str =
-    "*.{js,jsx,ts,tsx,vue,svelte,py,go,java,kt,scala,rb,php,cs,swift,c,cc,cpp,dart,ex}";
 
 /// "Write tests for all new and changed code", "Every change must include tests", "Write the tests first"
 pub fn tests_with_changes(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
@@ -52,6 +48,11 @@ pub fn with_tests(when: Trigger, scene: Scene) -> Option<Vec<Meaning>> {
     // A first test may come in a place that the repository does not have yet.
     let mut must_change = tests(context);
     must_change.retain(|glob| glob.contains('/'));
-    must_change.push("{*[tT]est*,*[._]spec.*}".into());
-    Some(vec![Meaning::ChangeTogether { when_changed, must_change, before: when.before }])
+    must_change.push(ANY_TEST.into());
+    Some(vec![Meaning::ChangeTogether {
+        when_changed,
+        must_change,
+        except: not_shipped(),
+        before: when.before,
+    }])
 }

@@ -73,7 +73,9 @@ pub fn when_then(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 /// "Never commit without running `make lint`", "Don't change `a` without updating `b`"
 pub fn never_without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("<ban> {:}|only"))?;
-    let link = p!("without [first|also]|before|until|unless|after");
+    let link = p!(
+        "without [first|also|having|a (successful|passing|green)]|before|(until|unless) [youve|you have]|after"
+    );
     link.occurs_in(at.ahead()).then_some(())?;
     let mut when = Trigger::default();
     match at.attempt(moments) {
@@ -86,7 +88,7 @@ pub fn never_without(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(link)?;
     let duty = duty(at, scene, false)?;
     when.ahead_of_change = matches!(duty, Duty::Read(_));
-    at.eat(p!("first"));
+    at.eat(p!("first|and seen it pass"));
     tail(at, scene)?;
     meanings(duty, when)
 }
@@ -111,6 +113,7 @@ pub fn in_sync(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let together = |changed: &Paths, other: &Paths| Meaning::ChangeTogether {
         when_changed: changed.globs.clone(),
         must_change: other.globs.clone(),
+        except: Vec::new(),
         before: Vec::new(),
     };
     // A folder has many changes that the other side need not follow.
@@ -170,6 +173,7 @@ pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
             let together = |target: Paths| Meaning::ChangeTogether {
                 when_changed: when_changed.clone(),
                 must_change: target.globs,
+                except: Vec::new(),
                 before: before.clone(),
             };
             targets.into_iter().map(together).collect()
@@ -263,15 +267,16 @@ fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
     }
     at.eat(p!("(make sure|ensure|verify|confirm|check) [that]"));
     let found = required_commands(at)?;
-    let passes = at.eat(p!(
-        "[must|should|(has|have|need*) to] [all|both|always|still] (pass*|succeed*|be (green|clean|run)
-           |(is|are) (green|clean)) [cleanly]"
-    ));
+    let passes = at.eat(p!("<passing>"));
     // In "ESLint passes (`pnpm lint`)" the aside has the command.
     let is_glossed =
         { *at }.aside().is_some_and(|inside| matches!(inside.ahead(), [only] if only.kind == Kind::Code));
     (!is_glossed).then_some(())?;
-    (passes || at.sees(p!("before|after")) || (after_trigger && at.at_pause())).then_some(Duty::Run(found))
+    (passes
+        || at.back().follows_word(p!("successful|passing|green"))
+        || at.sees(p!("before|after"))
+        || (after_trigger && at.at_pause()))
+    .then_some(Duty::Run(found))
 }
 
 /// "Run the linter with `make lint`", "Tests pass (`npm test`)", "Format: `cargo fmt`"
@@ -303,7 +308,7 @@ pub fn is_by_tool(mut at: Cursor) -> bool {
 
 /// Files that can be required reading: a pattern does not say which of them.
 pub fn readings(at: &mut Cursor, scene: Scene) -> Option<Vec<Paths>> {
-    let is_named = |glob: &String| !glob.trim_end_matches("/**").contains('*');
+    let is_named = |glob: &String| !glob.trim_end_matches("/**").contains(['*', '{']);
     at.eat(p!("this file <and>"));
     let sources = files(at, scene)?;
     // What else there is to read cannot be required.

@@ -12,13 +12,16 @@ use crate::text::phrase::p;
 
 /// "Always work on a feature branch"
 pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let (from, is_firm) = (*at, at.sees(p!("always|<agent> must")));
     is_standing(at, scene)?;
     at.need(p!("(work|commit|develop) (on|in) (a {feature|new|separate|topic|dedicated|designated} branch
            |[dedicated|designated] (feature|topic) branches)
          |(create|use) a [new] (feature|topic) branch for (each|every|all|any)
          |(all|every) [code] (change*|work) (must|should|will) be (made|done) (on|in|through) [a] {git|dedicated|feature|separate} branch*
-         |(verify|make sure|ensure) (youre|you are) on a feature branch|(use|create) [a] feature branch*
+         |(verify|make sure|ensure) (youre|you are) on a feature branch|(use|create) [a] feature branch*|create a [new] branch [first] [and open a (pr|pull_request)]
          |(all|every) change* [must] (go*|land*) (through|via) [a] (pr*|pull_request*)"))?;
+    // A plain "create a branch" is a step of some recipe.
+    (is_firm || p!("feature|topic|all|every|work|commit|develop").occurs_in(at.since(from))).then_some(())?;
     if at.follows_word(p!("each|every|all|any")) {
         at.skip_until(p!("<and>|<condition>"));
     }

@@ -14,6 +14,7 @@ pub mod steps;
 mod style;
 mod substitute;
 mod tooling;
+mod verdict;
 
 use rulekeep_core::effect::Moment;
 
@@ -39,6 +40,7 @@ pub const FRAMES: &[Frame] = &[
     ban::imperative,
     state::of_nothing,
     ban::no,
+    ban::not_ours,
     duty::in_sync,
     ban::leave_to_me,
     ban::keep_out,
@@ -54,6 +56,7 @@ pub const FRAMES: &[Frame] = &[
     substitute::use_not,
     substitute::instead_of,
     substitute::other_code,
+    substitute::after_any_verb,
     habit::with_hooks,
     habit::signed_off,
     habit::through_runner,
@@ -66,7 +69,10 @@ pub const FRAMES: &[Frame] = &[
     style::line_length,
     layers::must_not_use,
     ban::not_that,
+    verdict::only_there,
     state::of_files,
+    verdict::on_subject,
+    state::of_anything,
     state::of_entry,
     state::of_deeds,
     permit::you_may,
@@ -99,6 +105,8 @@ pub enum Meaning {
     ChangeTogether {
         when_changed: Vec<String>,
         must_change: Vec<String>,
+        /// Changes that do not set it off.
+        except: Vec<String>,
         before: Vec<Moment>,
     },
     ReadBefore {

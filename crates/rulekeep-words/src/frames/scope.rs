@@ -3,8 +3,8 @@
 use super::{Meaning, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::content::SOURCE_FILES;
 use crate::grammar::deeds::{CHANGE, Deed};
+use crate::grammar::file_sets::SOURCE_FILES;
 use crate::grammar::literals::floating;
 use crate::grammar::paths::{Paths, Sense, exception, paths};
 use crate::grammar::tail::{Tail, tail};

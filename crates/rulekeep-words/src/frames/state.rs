@@ -6,7 +6,6 @@ use super::{Meaning, Why, bans};
 use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::deeds::{CHANGE, Deed};
-use crate::grammar::edits::staging;
 use crate::grammar::lists::{Joined, deeds};
 use crate::grammar::paths::{Paths, Sense, groups};
 use crate::grammar::tail::tail;
@@ -25,19 +24,9 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let cue = p!("off_limits|frozen|read_only|immutable|untouchable|untouched|unchanged|stay*|remain|left
          |hands_off|no_go|append_only|not|never|mustnt|shouldnt");
     cue.occurs_in(at.ahead()).then_some(())?;
-    let from = *at;
     let subject = groups(at, scene, Sense::Doubtful)
-        .filter(|found| !found.iter().any(|paths| paths.is_everything(scene) && paths.except.is_empty()));
-    let Some(subject) = subject else { return unknown_subject(at, from) };
+        .filter(|found| !found.iter().any(|paths| paths.is_everything(scene) && paths.except.is_empty()))?;
     at.aside();
-    let stays_local = |at: &mut Cursor| {
-        at.eat(p!("(is|are) {git_ignored|ignored|local|generated} and"));
-        at.need(p!("(must|should) (not|never) be (committed|checked in)"))?;
-        subject.iter().map(staging).collect::<Option<Vec<_>>>()
-    };
-    if let Some(found) = at.attempt(stays_local) {
-        return Some(bans(found.into(), tail(at, scene), false));
-    }
     let by_hand = p!("manually|directly|hand_edited").occurs_in(at.ahead());
     let shuts_out = at.sees(p!("(is|are|-|:) [strictly|completely] off_limits"));
     // To one file, "append-only" allows a change that to a folder it forbids.
@@ -52,8 +41,7 @@ pub fn of_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         at.skip_until(p!("and|so"));
         at.need(p!("[,] (and|so) [it|they]"))?;
         passive(at)
-    });
-    let Some(ops) = ops else { return unknown_subject(at, from) };
+    })?;
     let deed = |paths: Paths| match shuts_out {
         true => Deed::entering(paths),
         false => Deed::files(&ops, Paths { generated: paths.generated || by_hand, ..paths }),
@@ -103,7 +91,7 @@ fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
     // "Is unchanged" only reports.
     if at.eat(p!(
         "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|byte_identical|alone|as_is
-           |[exactly] as (it is|they are))"
+           |[exactly] as (it is|they are|shipped))"
     )) {
         return Some(CHANGE.to_vec());
     }
@@ -144,14 +132,14 @@ fn passive(at: &mut Cursor) -> Option<Vec<OpName>> {
 }
 
 /// "Secrets must never be logged" is a prohibition all the same.
-fn unknown_subject<'a>(at: &mut Cursor<'a>, from: Cursor<'a>) -> Option<Vec<Meaning>> {
-    *at = from;
+pub fn of_anything(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    p!("not|never|mustnt|shouldnt|off_limits").occurs_in(at.ahead()).then_some(())?;
     // "It should not crash" describes a bug.
-    let modal = match at.peek()?.kind {
-        Kind::Code => {
+    let modal = match at.peek()?.kind == Kind::Code || scene.context.origin != Origin::Chat {
+        true => {
             p!("(must|shall|should) <really> (not|never)|mustnt|shouldnt|(is|are) [strictly] off_limits")
         }
-        _ => p!("(must|shall) <really> (not|never)|mustnt|should never|(is|are) [strictly] off_limits"),
+        false => p!("(must|shall) <really> (not|never)|mustnt|should never|(is|are) [strictly] off_limits"),
     };
     let subject = at.skip_until(modal);
     let is_reported = p!("<condition>|says|said|why|whether|that|think").occurs_in(subject);
@@ -162,12 +150,12 @@ fn unknown_subject<'a>(at: &mut Cursor<'a>, from: Cursor<'a>) -> Option<Vec<Mean
 /// "Changes to the CI workflows need my approval", "`git push -f` is forbidden"
 pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let forbidden =
-        p!("(is|are) [strictly|absolutely] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
-           |permitted))");
-    let needs_approval = p!("<really> ([still] (need*|require*) (<approval>|[the] <user> (ok|approval))|(must|has to|have to) be (approved
+        p!("(is|are) [strictly|absolutely|likewise|also] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
+           |permitted|ok|acceptable))");
+    let needs_approval = p!("<really> ([still] (need*|require*) (<approval>|[the] <user> (ok|approval))|(is|are) subject to <approval>|(must|has to|have to) be (approved
            |confirmed) [explicitly] [by <user>]) [first]");
     let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
-    (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|need*|require*|approved|confirmed")
+    (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|ok|acceptable|subject|need*|require*|approved|confirmed")
         .occurs_in(clause))
     .then_some(())?;
     (forbidden.occurs_in(clause) || needs_approval.occurs_in(clause)).then_some(())?;

@@ -5,9 +5,10 @@ use rulekeep_core::check::OpName;
 use super::habit::is_standing;
 use super::{Meaning, bans};
 use crate::grammar::Scene;
-use crate::grammar::constructs::{PREFERENCES, SPACED_FILES};
+use crate::grammar::constructs::PREFERENCES;
 use crate::grammar::content::placed;
 use crate::grammar::deeds::{Deed, Lines};
+use crate::grammar::file_sets::SPACED_FILES;
 use crate::grammar::languages::{commonest, mentioned};
 use crate::grammar::literals::floating;
 use crate::grammar::paths::Paths;
@@ -50,6 +51,7 @@ pub fn line_length(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         "black|ruff|prettier|rustfmt|format|formatter|commit*|subject|body|function*|file length"
     )))
     .then_some(())?;
+    (!at.behind().iter().any(|word| word.kind == Kind::Code)).then_some(())?;
     let glob =
         mentioned(words, scene.context).or_else(scene.language).or_else(|| commonest(scene.context))?;
     // A line may run over if it cannot be broken there, as with a URL.

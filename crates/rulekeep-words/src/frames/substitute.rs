@@ -3,11 +3,12 @@
 use super::{Meaning, bans};
 use crate::Origin;
 use crate::grammar::Scene;
-use crate::grammar::commands::{Verb, command, commands};
+use crate::grammar::commands::{Verb, command, commands, in_span};
 use crate::grammar::content::{placed, snippets};
 use crate::grammar::deeds::{Deed, Run};
 use crate::grammar::programs::rivals;
 use crate::grammar::snippets::Named;
+use crate::grammar::subject::done_as;
 use crate::grammar::tail::{Tail, tail};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -114,7 +115,7 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         let mut words = Cursor::new(at.since(from), 0);
         let limit = p!("<condition>|for|to|in|on|with");
         while !words.skip_until(p!("<everywhere>|<usual-use>|<condition>|for|to|in|on|with")).is_empty()
-            || words.eat(p!("<everywhere>|<usual-use>"))
+            || words.eat(p!("<everywhere>|<usual-use>|for (diagnostics|all logging)"))
             || words.aside().is_some()
         {}
         let has_purpose = words.sees(limit);
@@ -132,5 +133,53 @@ pub fn other_code(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     inside.is_none_or(|inside| inside.at_end()).then_some(())?;
     let deed = placed(at, scene, &found);
     (!leads || at.sees(p!("[,] [always] use"))).then_some(())?;
+    at.eat(p!("to (ensure|keep|stay|get|preserve|enable)")).then(|| at.skip_until(p!("<condition>")));
     Some(bans(vec![deed].into(), tail(at, scene), false))
+}
+
+/// "Navigate with `context.go()`, not `Navigator.push`", and among rules a bare "`h-dvh` instead of `h-screen`"
+pub fn after_any_verb(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    (scene.context.origin != Origin::Chat).then_some(())?;
+    at.eat(p!("[<agent> (must|should)] [always]"));
+    let (from, first) = (*at, at.peek()?);
+    let contrast = p!("[,|-|«] [and] (not|never|instead of|rather than|in place of)");
+    while !at.sees(contrast) {
+        (at.aside().is_some() || !at.skip_until(contrast).is_empty()).then_some(())?;
+    }
+    let words = at.since(from);
+    let describes = p!("<condition>|<ban>|no|is|are|was|has|have|uses|means|returns|gives|becomes|for|in|on|to|into|prefer*
+         |the (key|field|column|value|name)|we|it|they|this|that|should|can|may|will|named|called|name|call it|set|pass");
+    let is_order = match first.kind {
+        Kind::Code => {
+            scene.among_rules
+                && words.iter().all(|word| word.kind != Kind::Word || p!("or|and").has(word.text))
+        }
+        _ => {
+            first.text.starts_with(char::is_uppercase)
+                && !first.text.ends_with('s')
+                && !first.text.ends_with("ing")
+                && !p!("the|a|an").has(first.text)
+        }
+    };
+    // A sample, or a remark in brackets, may be about something else than code.
+    let is_sample = from.follows("(") || p!("e.g.|example").occurs_in(&[from.behind(), words].concat());
+    let is_order = is_order && !is_sample;
+    let names_better = words.iter().any(|word| word.kind == Kind::Code);
+    (is_order && names_better && words.len() <= 14 && !describes.occurs_in(words)).then_some(())?;
+    let mut inside = at.aside();
+    let rest = inside.as_mut().unwrap_or(at);
+    rest.eat(contrast);
+    let imports = p!("import").has(first.text) || rest.sees(p!("importing"));
+    rest.eat(p!("[with|from|through|calling|using|importing|running] <the> [legacy|old|older|lazy|deprecated|system_wide|plain]"));
+    rest.peek().filter(|next| next.kind == Kind::Code)?;
+    let is_command = command(&mut { *rest }, Verb::Use).is_some();
+    let found = done_as(if imports && !is_command { "import" } else { "use" }, rest, scene)?;
+    rest.eat(p!("itself|directly"));
+    inside.is_none_or(|inside| inside.at_end()).then_some(())?;
+    let better = words.iter().filter_map(|word| in_span(word, Verb::Use)).flatten();
+    let recommend = |deed| match deed {
+        Deed::Run(run) => Deed::Run(Run { instead: better.clone().take(1).collect(), ..run }),
+        deed => deed,
+    };
+    Some(bans(found.into_iter().map(recommend).collect::<Vec<_>>().into(), tail(at, scene), false))
 }

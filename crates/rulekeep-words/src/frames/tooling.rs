@@ -29,9 +29,11 @@ pub fn for_its_job(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         p!("global*|globally|dev|development dependencies|publish~|one_off|optional").occurs_in(job);
     (!is_partial && !at.sees(p!("<condition>")) && !has_contrast).then_some(())?;
     let words = at.since(from);
+    let is_python = matches!(tool, "uv" | "poetry" | "pdm");
     let installs = verb.is_none_or(|verb| p!("add|install|remove|sync").has(verb))
-        && p!("dependency*|package*|installation|all|everything|workflows|scripts|projects").occurs_in(words);
-    let runs = matches!(tool, "uv" | "poetry" | "pdm")
+        && (p!("dependency*|package*|installation|all|everything|workflows|projects").occurs_in(words)
+            || (!is_python && p!("scripts").occurs_in(words)));
+    let runs = is_python
         && verb.is_none_or(|verb| verb == "run")
         && p!("run~|execute~|execution|commands").occurs_in(job);
     let mut deeds = Vec::new();

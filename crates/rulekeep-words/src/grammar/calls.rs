@@ -133,13 +133,13 @@ fn branches(at: &mut Cursor) -> Option<Vec<String>> {
 pub fn run(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let verb = at
         .choose(&[
-            (p!("run~|execute~|invoke~|launch~"), Verb::Run),
+            (p!("run~|execute~|invoke~|launch~|kick~ off"), Verb::Run),
             (p!("use~|call~|do~|pass~|start~|use of|perform~|substitute~|hand_run~"), Verb::Use),
         ])
         .copied()
         .unwrap_or(Verb::Use);
     // "commit with `--no-verify`"
-    at.eat(p!("(commit~|push~|install~ [packages|dependencies]|bypass~ [it|them]) (with|using|via) [e.g.]"));
+    at.eat(p!("(commit~|push~|deploy~|install~ [packages|dependencies|things]|bypass~ [it|them|branch protection]) (with|using|via) [e.g.]"));
     // "Bare" leaves room for the same tool through the project's runner.
     let is_bare = at.sees(p!("bare|naked"));
     let found = commands(at, verb)?;

@@ -1,7 +1,7 @@
 //! The change that sets a duty off: "editing `api/`", "any Rust changes".
 
 use super::Scene;
-use super::content::SOURCE_FILES;
+use super::file_sets::SOURCE_FILES;
 use super::languages::language;
 use super::literals::floating;
 use super::paths::{Paths, Sense, area, folders_named, paths};
@@ -24,7 +24,7 @@ fn by_verb(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     at.eat(p!("attempting to"));
     at.list(|at| {
         at.need(p!("<edit>|<edited>|changes|touches|modifies|add~|remove~|generate~|write~|create~|review~
-             |work~ (on|in|inside)|make~ any change* that (touch*|affect*)"))
+             |going near|reword~|work~ (on|in|inside)|make~ any change* that (touch*|affect*)"))
     })?;
     at.eat(p!("{.|:}"));
     let found = kinds(at, scene)?;
@@ -73,12 +73,17 @@ pub fn label(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     let files = language(&mut after, scene.context).map(|glob| vec![glob]);
     if files.is_none() && !is_area {
         let name = after.skip_until(p!("<condition>"));
-        after.aside();
+        let gloss = after.aside();
         let is_kind = (2..=4).contains(&name.len())
             && p!("change*|new").occurs_in(name)
             && !p!("all|any|every|each|code").occurs_in(name)
             && after.sees(p!(":"));
-        return if is_kind { by_noun(at, scene) } else { Some(Vec::new()) };
+        // "Storage changes (`db/`):" is also an occasion, so it is left to be read as one.
+        let placed =
+            gloss.filter(|_| is_kind).and_then(|mut inside| paths(&mut inside, scene, Sense::Doubtful));
+        return placed
+            .map(|found| found.globs)
+            .or_else(|| if is_kind { by_noun(at, scene) } else { Some(Vec::new()) });
     }
     let files = files.or_else(|| area(&mut after, scene).map(|paths| paths.globs));
     after.eat(p!("[code|change*|file*] [« if (touched|changed|modified) »]"));
@@ -87,6 +92,14 @@ pub fn label(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
     }
     *at = after;
     files
+}
+
+/// The files in "Frontend (`src/`):"
+pub fn placed_label(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    let name = at.skip_until(p!("<verb>|<check>|<changes>"));
+    let mut inside = at.aside().filter(|_| (1..=2).contains(&name.len()) && at.sees(p!(":")))?;
+    inside.peek().filter(|first| first.text.ends_with('/'))?;
+    paths(&mut inside, scene, Sense::Doubtful).filter(|_| inside.at_end()).map(|found| found.globs)
 }
 
 /// A list of kinds of file. Those that are not understood would only add to the duty, so they may go unchecked.

@@ -2,7 +2,7 @@
 
 use rulekeep_core::command::Pattern;
 
-use super::programs::is_program;
+use super::programs::{is_program, verifies};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -70,16 +70,26 @@ fn one_command(text: &str, verb: Verb) -> Option<String> {
     let all: Vec<_> = text.trim().trim_start_matches("$ ").split_whitespace().collect();
     let mut words: Vec<_> = all.iter().copied().take_while(|word| !is_placeholder(word)).collect();
     let is_cut = words.len() < all.len();
+    // Without the dashes, `git checkout --` would also be a change of branch.
+    if words == ["git", "checkout", "--"] {
+        words[2] = ".";
+    }
     // Without its value an option would not run.
     words.pop_if(|last| *last == "--" || (is_cut && verb == Verb::Run && last.len() == 2 && is_flag(last)));
     match words.as_slice() {
         [flag] if is_flag(flag) => owner_of(flag),
         // Without its placeholder, `bun <file>` would ban every use of bun.
-        [program] if all.len() > 1 && !is_script(program) => None,
+        [program] if all.len() > 1 && !is_script(program) && !(is_program(program) && verifies(program)) => {
+            None
+        }
         [program, rest @ ..] => {
             let is_name = program.starts_with(|c: char| c.is_ascii_lowercase())
                 && program.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-            let sure = verb == Verb::Run || rest.iter().any(|word| is_flag(word));
+            let has_subcommand = rest.first().is_some_and(|word| {
+                p!("install|build|deploy|publish|push|kill|delete|destroy|migrate|reset|submit|decrypt|flash|restart|upgrade")
+                    .has(word)
+            });
+            let sure = verb == Verb::Run || has_subcommand || rest.iter().any(|word| is_flag(word));
             let runnable =
                 verb == Verb::Run && [".py", ".js", ".ts", ".rb"].iter().any(|end| program.ends_with(end));
             (is_program(program) || is_script(program) || runnable || (is_name && sure))
@@ -127,7 +137,9 @@ fn in_words(at: &mut Cursor, verb: Verb) -> Option<Vec<String>> {
     }
     let plain_english =
         is_english.has(program) && words == 0 && verb == Verb::Use && !at.sees(p!("command*"));
-    (!plain_english).then(|| vec![text])
+    // Agents run every command through a shell.
+    let is_shell = words == 0 && p!("bash|sh").has(program);
+    (!plain_english && !is_shell).then(|| vec![text])
 }
 
 /// The command that people mean when they name only its flag.

@@ -1,5 +1,6 @@
 //! Pieces of code that have a name in English, or are one common word. One line each.
 
+use super::file_sets::SPACED_FILES;
 use crate::text::phrase::{Phrase, p};
 
 /// The files in which a pattern means what its name says.
@@ -26,15 +27,12 @@ const SCRIPTS: Habitat = Only("*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte}");
 const PRINTING: Habitat = Only("*.{py,swift,dart}");
 const PYTHON: Habitat = Only("*.py");
 
-/// Languages that are not indented with tabs by custom.
-pub const SPACED_FILES: &str =
-    "*.{py,js,jsx,ts,tsx,vue,svelte,rs,java,kt,rb,php,cs,swift,c,cc,cpp,h,hpp,dart,ex,zig,sol,yml,yaml}";
-
 const ABSOLUTE_PATH: &str = r#"["']/(Users|home)/\w"#;
 const BROAD_EXCEPT: &str = r"\bexcept\s*(Exception\b[^,(]*)?:";
 const CLASS_COMPONENT: &str = r"\bextends\s+(React\.)?(Pure)?Component\b";
 const COMMENT: &str = r"^\s*((//|/\*)(\s|$)|#\s)";
 const CONSOLE: &str = r"\bconsole\.\w+\(";
+const EMPTY_CATCH: &str = r"\bcatch\s*(\([^)]*\))?\s*\{\s*\}|\bexcept\b.*:\s*pass\b";
 const NON_ASCII: &str = r"[^\x00-\x7F]";
 const RELATIVE_IMPORT: &str = r#"^\s*from\s+\.+[\w.]*\s+import\b|\bfrom\s+["']\.\./"#;
 const SEMICOLON: &str = r"^\s*(const|let|var|import|export|return)\b.*;\s*$";
@@ -91,6 +89,7 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
         p!("[code|explanatory] comments (in|within|inside) [the|generated] code|code comments"),
         (COMMENT, Code),
     ),
+    (p!("empty catch [block*|clause*]"), (EMPTY_CATCH, Code)),
     (p!("jsdoc"), (r"^\s*/\*\*", SCRIPTS)),
     (p!("todos/fixmes|todo/fixme"), (r"(#|//|/\*).*\b(TODO|FIXME)\b", Code)),
     (p!("force_unwrap*~ [« ! »]"), (r"[\w)\]]!($|[\s.,)])", Only("*.swift"))),
@@ -100,13 +99,13 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
         p!("f_strings in (log|logger|logging) (calls|statements|messages)"),
         (r#"\b(?i:log\w*)\.\w+\(f["']"#, PYTHON),
     ),
-    (p!("inline scripts"), (r"<script>", Only("*.html"))),
+    (p!("inline (scripts|js|javascript)"), (r"<script>", Only("*.html"))),
     (p!("field injection"), (r"@Autowired\s+private\b", Only("*.java"))),
     (p!("dynamic import*"), (r"\bimport\(", SCRIPTS)),
     (p!("commonjs"), (r"\bmodule\.exports\b|(^|[^\w.])require\(", SCRIPTS)),
     (p!("(class|class_based) component*"), (CLASS_COMPONENT, SCRIPTS)),
     (p!("ng_module*"), (r"@NgModule\b", TYPESCRIPT)),
-    (p!("inline (style*|css [styles])"), (r#"\sstyle=["{]"#, Code)),
+    (p!("inline (style*|css [styles])"), (r#"\sstyle=("|\{\{)"#, Code)),
     (p!("inline event handler*"), (r#"\son[a-z]+=""#, Only("*.{html,erb,php}"))),
     (
         p!(
@@ -129,6 +128,7 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
 /// Orders whose verb belongs to the name.
 pub static WRITINGS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("(add~|write~|leave~) [any] [code] comments [(to|in) [the] code]"), (COMMENT, Code)),
+    (p!("(swallow~|silently (swallow~|ignore~)) (errors|exceptions) [silently]"), (EMPTY_CATCH, Code)),
     (p!("catch~ (all exceptions|exception [directly])"), (BROAD_EXCEPT, PYTHON)),
     (
         p!(
@@ -190,7 +190,7 @@ pub static KEYWORDS: &[(&str, &str, Habitat)] = &[
     ("os.getenv", r"\bos\.getenv\(", Configured),
     ("as", r"[\w)\]] as [A-Z]\w*(<.*>|\[\])?[;,.)]", TYPESCRIPT),
     ("test", r"^\s*test\(", SCRIPTS),
-    ("eval", r"(^|[^\w.])eval\(", Code),
+    ("eval", r"(^|[^\w.])eval\(|^\s*eval\s", Code),
     ("panic", PANIC, Code),
     ("unsafe", UNSAFE, Code),
     ("throw", r"(^|[\s;{])throw\s+\w", Code),

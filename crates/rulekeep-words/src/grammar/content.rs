@@ -4,45 +4,22 @@ use super::Scene;
 use super::concepts::tests;
 use super::constructs::{HARD_CODED, Habitat, LINT_SUPPRESSIONS, TYPE_SUPPRESSIONS, WRITINGS};
 use super::deeds::{Deed, Lines};
+use super::file_sets::{
+    DOCUMENTS, NOT_SHIPPED, SETTINGS, SETTINGS_FILES, SOURCE_FILES, THEME_FILES, not_shipped, source_and,
+};
 use super::languages::language;
 use super::literals::floating;
 use super::paths::{Paths, Sense, area, paths};
-use super::secrets::{searched_files, spared_files};
 use super::snippets::{Named, Snippet, snippet};
 use crate::Origin;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::Kind;
 
-/// Prose may mention what code must not use.
-pub const SOURCE_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,astro,html,erb,ex,exs,py,rs,go,java,kt,scala,rb,php,cs,swift,c,cc,cpp,cxx,h,hpp,ino,dart,lua,zig,gd,sol,liquid,R,sql,tf,sh,css,scss}";
-const NOT_SHIPPED: [&str; 2] = [
-    "**/{test,tests,__tests__,spec,e2e,benches,scripts,tools,examples,bin}/**",
-    "**/{*.test.*,*.spec.*,*.cy.*,*.stories.*,*_test.*,test_*,*.config.*}",
-];
-const DOCUMENTS: &str = ",md,mdx,rst}";
-const SETTINGS: &str = ",toml,json,yaml,yml,kts,gradle}";
-const SETTINGS_FILES: &str = "**/{env,config,settings,env.*,config.*,settings.*}";
-const THEME_FILES: &str = "**/{*[tT]heme*,*[tT]oken*,*[cC]olo*r*,*[pP]alette*,*variables*,*.config.*}";
 const SKIP_MARKERS: &str = concat!(
     r"\b(it|test|describe)\.skip\b|\bx(it|describe)\(|",
     r"@(pytest\.mark|unittest)\.skip|#\[ignore|\bt\.Skip\(|@Disabled\b"
 );
-
-/// A list of globs with this file's long ones named in words.
-pub fn with_names(globs: &str) -> String {
-    let names = [
-        (SOURCE_FILES.replace('}', DOCUMENTS), "source files and documents"),
-        (searched_files(), "source files, settings and documents"),
-        (spared_files().join(", "), "tests"),
-        (SOURCE_FILES.replace('}', SETTINGS), "source files and settings"),
-        (SOURCE_FILES.into(), "source files"),
-        (NOT_SHIPPED.join(", "), "tests and tooling"),
-        (SETTINGS_FILES.into(), "settings"),
-        (THEME_FILES.into(), "themes"),
-    ];
-    names.iter().fold(globs.to_owned(), |text, (glob, name)| text.replace(glob, name))
-}
 
 /// Reads "use `X` in tests", with or without its verb.
 pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
@@ -67,7 +44,8 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
     if let Some(pattern) = by_verb {
         return Some(Deed::Write(Lines { pattern: pattern.to_owned(), ..anywhere(scene, Habitat::Code) }));
     }
-    let is_hard_coded = at.eat(p!("hard_code~ <the>"));
+    let is_hard_coded =
+        at.ahead().get(1).is_some_and(|next| next.kind != Kind::Code) && at.eat(p!("hard_code~ <the>"));
     let named = at.choose(if is_hard_coded { HARD_CODED } else { WRITINGS });
     if is_hard_coded || named.is_some() {
         let &(pattern, habitat) = named?;
@@ -79,7 +57,7 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
     let uses = at.eat(p!("(use~|call~|use of) {:}")) || at.follows_word(p!("no"));
     at.eat(p!(
         "(add~|leave~|write~|introduce~|reintroduce~|commit~|set~|instantiate~|include~|insert~|put~|catch~
-           |rely~ on|cast~ to|(read~|access~) [from]|(silence~|suppress~) [<the> [type] error*] with) {:}"
+           |rely~ on|cast~ (to|with)|pass~|raise~|declare~|subclass~|mix~ with|hard_code~|(read~|access~) [from]|(silence~|suppress~) [<the> ([type] error*|compiler|linter)] with) {:}"
     ));
     let found = snippets(
         at,
@@ -110,7 +88,7 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
             "{class*|function*|helper*|component*|hook*|macro*|method*|statement*|call*|comment*|type*
              |directive*|annotation*|decorator*|declaration*|keyword|operator*|attribute*|cast~*|assertion*
              |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage|suppression*|loop*
-             |import*|box|dialog*|read*|access|bindings}"
+             |import*|box|dialog*|read*|access|bindings|literal*|hack*|variable*|provisioner*|filter|left behind}"
         ));
         Some(found)
     })
@@ -140,7 +118,7 @@ pub fn place(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<Lines> {
     let usual = anywhere(scene, habitat);
     at.attempt(|at| {
         at.eat(p!("directly|anywhere"));
-        at.attempt(|at| at.need(p!("in|from")).and_then(|()| shipped_code(at, scene, habitat))).or_else(
+        at.attempt(|at| at.need(p!("in|from|for")).and_then(|()| shipped_code(at, scene, habitat))).or_else(
             || {
                 let globs =
                     at.attempt(|at| kinds_of_text(at, scene, &usual.globs.concat())).or_else(|| {
@@ -175,11 +153,6 @@ pub fn shipped_code(at: &mut Cursor, scene: Scene, habitat: Habitat) -> Option<L
     Some(Lines { globs, except, ..Lines::default() })
 }
 
-/// Tests and tooling.
-pub fn not_shipped() -> Vec<String> {
-    NOT_SHIPPED.map(String::from).into()
-}
-
 /// Where a ban that names no place holds: in the files that its heading or its instruction file is about.
 pub fn default_place(scene: Scene, habitat: Habitat) -> Lines {
     let applies_to = || Some(scene.context.applies_to.to_vec()).filter(|globs| !globs.is_empty());
@@ -194,8 +167,8 @@ pub fn default_place(scene: Scene, habitat: Habitat) -> Lines {
 pub fn anywhere(scene: Scene, habitat: Habitat) -> Lines {
     let (files, except) = match habitat {
         Habitat::Code => (SOURCE_FILES.to_owned(), Vec::new()),
-        Habitat::Writing => (SOURCE_FILES.replace('}', DOCUMENTS), Vec::new()),
-        Habitat::Assigned => (SOURCE_FILES.replace('}', SETTINGS), Vec::new()),
+        Habitat::Writing => (source_and(DOCUMENTS), Vec::new()),
+        Habitat::Assigned => (source_and(SETTINGS), Vec::new()),
         Habitat::Styled => (SOURCE_FILES.to_owned(), vec![THEME_FILES.to_owned()]),
         Habitat::Configured => {
             (SOURCE_FILES.to_owned(), [vec![SETTINGS_FILES.to_owned()], not_shipped()].concat())

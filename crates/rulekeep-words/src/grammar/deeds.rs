@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use super::Scene;
 use super::calls::{attribution, connect, exceed, idiom, run, say, tool};
 use super::content::content;
-use super::edits::{changes_to_files, new_top_folders, on_files};
+use super::edits::{at_the_top, changes_to_files, on_files};
 use super::examples::by_example;
 use super::libraries::libraries;
 use super::paths::Paths;
 use super::secrets::secrets;
+use super::subject::of_pronoun;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 
@@ -101,7 +102,7 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     type Reader = fn(&mut Cursor, Scene) -> Option<Vec<Deed>>;
     const READERS: &[Reader] = &[
         secrets,
-        new_top_folders,
+        at_the_top,
         on_files,
         attribution,
         idiom,
@@ -114,6 +115,7 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         libraries,
         write,
         by_example,
+        of_pronoun,
     ];
     let mut from = *at;
     from.eat(p!("<really> [(try~|attempt~) to|go [and]|suggest|propose] [automatically|otherwise|manually|directly|explicitly|blindly|silently|accidentally]"));
@@ -126,7 +128,7 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
             p!("<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|<as-short-cut>|but
              |even|instead|not|now|first|then
              |is|are|need*|require*|must|should|has|have|allowed|permitted
-             |<usual-use>|<activity>|use|etc");
+             |<usual-use>|<activity>|<elsewhere>|use|etc");
         (at.at_pause() || at.sees(follower)).then_some((found, at))
     })?;
     *at = after;

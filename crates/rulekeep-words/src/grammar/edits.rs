@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rulekeep_core::check::OpName;
 
 use super::Scene;
-use super::content::SOURCE_FILES;
 use super::deeds::{ACCESS, CHANGE, Deed};
+use super::file_sets::SOURCE_FILES;
 use super::literals::{escape, floating};
 use super::paths::{Paths, Sense, exception, groups};
 use crate::text::cursor::Cursor;
@@ -26,7 +26,7 @@ enum Act {
 
 static FILE_VERBS: &[(&Phrase, Act)] = &[
     (
-        p!("touch~|edit~|hand_edit~|(mess~|tamper~) with|work~ (in|inside|on)|go~ (into|near)"),
+        p!("touch~|edit~|tweak~|hand_edit~|(mess~|tamper~) with|work~ (in|inside|on)|go~ (into|near)"),
         Act::Ops(CHANGE, Sense::Place),
     ),
     (p!("overwrite~"), Act::Ops(&[OpName::Modify], Sense::Unsure)),
@@ -50,7 +50,7 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
     (p!("push~"), Act::Push),
     (
         p!("copy~|log~|share~|expose~|echo~|leak~|reuse~|renumber~|maintain~|index~|search~|scan~|reorder~|squash~|replace~
-             |bypass~|weaken~|skip~|regenerate~|format~|lint~"),
+             |decrypt~|bypass~|weaken~|skip~|regenerate~|format~|lint~"),
         Act::Other,
     ),
 ];
@@ -112,8 +112,33 @@ pub fn staging(paths: &Paths) -> Option<Deed> {
     paths.globs.iter().all(is_plain).then(|| Deed::run(commands.collect()))
 }
 
-/// "create new top-level folders"
-pub fn new_top_folders(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
+/// "create new top-level folders", "save notes to the root folder"
+pub fn at_the_top(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
+    at.attempt(|at| new_top_folders(at, scene)).or_else(|| new_top_files(at, scene))
+}
+
+fn new_top_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
+    at.need(p!("save~|put~|place~|create~|add~|write~|leave~"))?;
+    let from = *at;
+    at.eat(p!("{<the>|<and>|new|working|temporary|scratch|file*|docs|documentation|markdown|notes|reports|text/mds|test*}"));
+    let nouns = at.since(from);
+    at.need(p!("(in|to|at|into) [the] [repo|repository|project] root [folder|directory]"))?;
+    let is_kind = p!("docs|documentation|markdown|notes|reports|text/mds|test*").occurs_in(nouns);
+    let kinds = [
+        (p!("docs|documentation|markdown|notes|reports|text/mds").occurs_in(nouns), "/*.{md,txt}"),
+        (p!("test*").occurs_in(nouns), "/{test_*.*,test-*.*,*.test.*,*_test.*}"),
+        (
+            !is_kind && p!("files").occurs_in(nouns) && !p!("temporary|scratch|working").occurs_in(nouns),
+            "/[!.]*.*",
+        ),
+    ];
+    let globs: Vec<_> =
+        kinds.into_iter().filter(|(is_named, _)| *is_named).map(|(_, glob)| glob.to_owned()).collect();
+    (!globs.is_empty() && scene.context.folder.is_empty())
+        .then(|| vec![Deed::files(&[OpName::Create], Paths::of(globs))])
+}
+
+fn new_top_folders(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.need(p!("[create~|add~|introduce~] [any] new (top_level|base|root|root_level) (folder*|directory*)"))?;
     scene.context.folder.is_empty().then_some(())?;
     let folders = scene.context.tree.files().iter().filter_map(|file| Some(file.split_once('/')?.0));
@@ -126,7 +151,7 @@ pub fn new_top_folders(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
 /// "changes to the CI workflows", "edits"
 pub fn changes_to_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.eat(p!("[make~] <the>"));
-    let by_hand = at.eat(p!("manual|direct"));
+    let by_hand = at.eat(p!("manual|direct|hand"));
     let is_code = at.sees(p!("code"));
     (!at.sees(p!("schema")) || at.sees(p!("schema <changes> (to|in)"))).then_some(())?;
     let ops = *at.choose(&[

@@ -91,7 +91,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("add~ [a] signed-off-by (tag*|line*|trailer*) [to commits]"), Commands(&["git commit --signoff"])),
     (
-        p!("(create~|make~) <the> [new] [git] branch*|new branch*"),
+        p!("(create~|make~) <the> [new] [git|feature] branch*|new branch*"),
         Commands(&["git checkout -b", "git switch -c"]),
     ),
     (
@@ -158,7 +158,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
-        p!("(run~|start~|launch~) <the> ((dev|development) (server*|mode)|app|application)"),
+        p!("(run~|start~|start/stop|launch~|restart~) <the> [local] ((dev|development) (server*|mode)|app|application)"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
     ),
     (
@@ -174,13 +174,13 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (
         p!("(add~|install~|introduce~|pull~ in|bring~ in) <the>
-              {new|additional|extra|more|other|external|third_party|npm|python|runtime|production}
+              {new|additional|extra|more|other|external|third_party|npm|python|nuget|go|runtime|production}
               {(framework*|tool*|service*|<dependency>) <and>} <dependency> {<and> (framework*|tool*
                |service*)}
             |install~ anything [new]
-            |(add~ {<and> (remove~|update~|upgrade~|change~|bump~)}|change~|modify~|touch~)
+            |(add~ {<and> (remove~|update~|upgrade~|change~|bump~)}|change~|modify~|touch~|alter~)
               <the> [existing|new|applications|projects] (dependency*|deps)
-            |(new|additional|extra|external|third_party) {external|third_party|npm|runtime|production} (dependency*|dep*
+            |(new|additional|extra|external|third_party) {external|third_party|npm|nuget|runtime|production} (dependency*|dep*
                |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,

@@ -1,6 +1,7 @@
 //! Patterns for the line that imports a module, in the common languages.
 
 use super::secrets::SECRET;
+use super::snippets::OUTSIDE_PROSE;
 
 const OF_MODULE: &str = r#"(\b(from|import|require)[ (]*["']|^\s*(import|from|use|using)\s+)"#;
 const OF_PART: &str = concat!(
@@ -23,6 +24,7 @@ pub fn import_through(name: &str) -> String {
 pub fn in_short(pattern: &str) -> String {
     pattern
         .replace(SECRET, "a key or password")
+        .replace(OUTSIDE_PROSE, "")
         .replace(OF_MODULE, "import ")
         .replace(OF_PART, "import …")
         .replace(END, "")

@@ -1,6 +1,6 @@
 //! Languages that people name in place of a file ending: "Python files", "after Rust changes".
 
-use super::content::SOURCE_FILES;
+use super::file_sets::SOURCE_FILES;
 use super::literals::floating;
 use crate::Context;
 use crate::text::cursor::Cursor;
@@ -11,6 +11,7 @@ static LANGUAGES: &[(&Phrase, &str)] = &[
     (p!("sql"), "sql"),
     (p!("json"), "json"),
     (p!("css"), "css"),
+    (p!("scss|sass"), "scss"),
     (p!("python"), "py"),
     (p!("typescript|ts"), "{ts,tsx}"),
     (p!("javascript|js"), "{js,jsx,mjs,cjs}"),

@@ -89,10 +89,10 @@ pub fn named(name: &str) -> &'static Phrase {
              |(it is|its) (forbidden|not allowed) to|(lets|let us) not
              |(nobody|no one) (should|may|must|can)|(agents|assistants) (never|do not|dont)"),
         "ban-label" => p!("[strictly] (forbidden|prohibited|banned|disallowed|not allowed) [action*|command*
-               |operation*|practice*|pattern*]
+               |operation*|practice*|pattern*|api*]
              |donts|do nots|(must|should|may) (not|never) do|never do [this|these]
              |(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
-             |[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not
+             |never allowed|[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not
                |never) do|hard nos
              |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly]
                (forbidden|prohibited|banned|not allowed)
@@ -100,7 +100,7 @@ pub fn named(name: &str) -> &'static Phrase {
         "files-label" => {
             p!("(protected|frozen|read_only|off_limits|forbidden|restricted|no_touch|untouchable)
                {file*|path*|folder*|directory*|area*|zone*|and|or}
-             |(file*|path*|folder*|directory*|what) [<agent>] [must|should|to] (not|never) [to] <edit>
+             |(file*|path*|folder*|directory*|what) [that] [<agent>] [must|should|to] (not|never) [to] <edit>
              |hands_off
              |[generated|auto_generated|build|critical|core] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
                |never) <edit> [<by-hand>] [»]")
@@ -124,7 +124,7 @@ pub fn named(name: &str) -> &'static Phrase {
              |from (here|this (repo|repository) [context])|in any form|of any kind|in committed code
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
-             |on behalf of <user>|explicitly|by default|(inside|during|in) (the|an) agent session
+             |on behalf of <user>|for anything|on the host [machine|system]|explicitly|by default|(inside|during|in) (the|an) agent session
              |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
         "major" => p!("significant|substantial|substantive|meaningful|non_trivial|major|notable"),
         "overruled" => p!("[,] unless [explicitly] (otherwise (instructed|told|stated|specified|asked)
@@ -153,7 +153,7 @@ pub fn named(name: &str) -> &'static Phrase {
                |making [code] changes|you work|you do (this|it|that))
              [(in|on|with|to) (this|the) (repo|repository|project|codebase|code base)]"),
         "as-short-cut" => p!("to (make|get) (it|them|ci|<the> (build|suite|test*)|green|a pass)
-             |to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past)"),
+             |to (bypass|skip|circumvent|silence|suppress|(get|work) around|get past|get rid of)"),
         "usual-use" => p!("to (install|manage) (packages|dependencies|anything)|to run [the] (tests|scripts)
              |to (access|read|get) (environment|env) (variables|vars)|when committing [code]
              |for (installing [packages|dependencies]|(package|dependency) management|dependencies|imports
@@ -164,6 +164,15 @@ pub fn named(name: &str) -> &'static Phrase {
              (necessary|needed|required|justified|unavoidable|essential)
              |[,] (unless there is|without) (a|an) {very|extremely|clear|good|strong|compelling} (reason|need)
              |unless [the] file* [already] (uses|contains|requires|has)|unless already present"),
+        "provenance" => p!("generated|auto_generated|regenerated|vendored|compiled|submodule|third_party|upstream
+             |encrypted|(come*|synced|extracted|downloaded|copied) from|(written|produced|emitted|managed|maintained|recorded) (by|through)"),
+        "passing" => p!("[must|should|[still] (has|have|need*) to] [all|both|always|still]
+             (pass*|succeed*|be (green|clean|run|passing)|(is|are) (green|clean|passing)|(has|have) passed|come* back (green|clean))
+             [cleanly]"),
+        "no-findings" => p!("(no|zero|without) [new] (errors|warnings|issues|violations|failures|regressions)"),
+        "it-is" => p!("(it|they|anything|<work>) (is|are|gets|get)|its|theyre"),
+        "study" => p!("read~|consult|review|study|familiarize yourself with|(take a look|look) at|load"),
+        "elsewhere" => p!("anywhere else|elsewhere|in [any] other (module*|file*)"),
         "for-now" => {
             p!("[just] yet|for now|right now|for the moment|at this (point|stage)|for the time being")
         }

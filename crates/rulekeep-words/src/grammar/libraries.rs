@@ -63,16 +63,16 @@ fn library(at: &mut Cursor) -> Option<Vec<String>> {
     let token = at.take(|token| Some(token).filter(|token| token.kind != Kind::Mark && is_name(token)))?;
     let is_famous = p!("axios|lodash|underscore|jquery|bootstrap|tailwindcss|mobx|pinia|vuex|zustand|recoil|jotai
          |dayjs|styled-components|enzyme|webpack|typeorm|sequelize|mongoose|langchain|pandas|numpy|dotenv|streamlit|matplotlib|flask|fastify|koa
-|django|openai|recharts|better-sqlite3|tokio|reqwest|openssl")
+|react|vue|mockito|django|openai|recharts|better-sqlite3|tokio|reqwest|openssl")
     .has(token.text);
     let is_also_a_word =
-        p!("moment|requests|express|unittest|underscore|bootstrap|anyhow|recoil").has(token.text);
+        p!("react|moment|requests|express|unittest|underscore|bootstrap|anyhow|recoil").has(token.text);
     let is_called_one = at.eat(p!("library|crate|gem|dependency"));
     let is_marked = token.kind == Kind::Code;
     let is_library = if is_also_a_word {
         is_marked
             || is_called_one
-            || token.text == "Bootstrap"
+            || ["Bootstrap", "React"].contains(&token.text)
             || (token.text == "anyhow" && at.back().follows_word(p!("use")))
     } else {
         is_famous || (is_marked && is_called_one)

@@ -6,6 +6,7 @@ use super::constructs::Habitat;
 use super::content::place;
 use super::deeds::{Deed, Lines, deed};
 use super::secrets::SECRET;
+use super::subject::completed;
 use super::tail::is_pair;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
@@ -134,12 +135,7 @@ impl<'a> List<'a> {
 
 /// Reads a noun as if the verb stood before it.
 fn with_verb(verb: &[Token], at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
-    let whole = [verb, at.ahead()].concat();
-    let mut reading = Cursor::new(&whole, 0);
-    let found = deed(&mut reading, scene)?;
-    let length = reading.position().checked_sub(verb.len()).filter(|length| *length > 0)?;
-    at.pass(length);
-    Some(found)
+    at.attempt(|at| completed(verb, at, scene).filter(|(_, length)| *length > 0)).map(|(found, _)| found)
 }
 
 /// Moves to the ", or" before the list's next verb, unless a clause of the item's own comes first.

@@ -10,6 +10,7 @@ pub mod content;
 pub mod deeds;
 pub mod edits;
 pub mod examples;
+pub mod file_sets;
 pub mod idioms;
 pub mod imports;
 pub mod languages;
@@ -22,6 +23,7 @@ pub mod programs;
 pub mod routines;
 pub mod secrets;
 pub mod snippets;
+pub mod subject;
 pub mod tail;
 pub mod triggers;
 pub mod work;
@@ -34,6 +36,10 @@ pub struct Scene<'a> {
     pub context: &'a Context<'a>,
     /// Finds what "it" and "these files" refer to.
     pub topic: &'a dyn Fn() -> Option<paths::Paths>,
+    /// Finds the code spans that "it" refers to, whatever they name.
+    pub named: &'a dyn Fn() -> Option<String>,
+    /// It stands in a section of rules, where a few words are an order.
+    pub among_rules: bool,
     /// Finds the files that the task itself names, which "anything else" leaves out.
     pub assigned: &'a dyn Fn() -> Option<Vec<String>>,
     /// A heading above it is about tests.
@@ -50,6 +56,8 @@ impl<'a> Scene<'a> {
         Self {
             context,
             topic: &|| None,
+            named: &|| None,
+            among_rules: false,
             assigned: &|| None,
             about_tests: false,
             about_messages: false,

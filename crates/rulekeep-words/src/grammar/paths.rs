@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Scene;
 use super::concepts::concept;
-use super::content::SOURCE_FILES;
+use super::file_sets::SOURCE_FILES;
 use super::languages::language;
 use super::literals::{anchored, escape, extension, floating, globs_of, is_file_name, is_lockfile, literal};
+use super::subject::holds_files;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
@@ -209,7 +210,7 @@ fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
     let is_files = p!(
         "file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
-         |migrations|workflows|schema*|snapshots|caches|state|data|binaries|credentials|config*|copies|paths"
+         |core|weights|keystore*|certificates|keys|migrations|workflows|schema*|snapshots|caches|state|data|binaries|credentials|config*|copies|variants|paths"
     );
     let last =
         words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
@@ -247,13 +248,18 @@ fn general(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     if at.attempt(|at| at.need(is_files).filter(|()| at.sees(p!("<in>")))).is_some() {
         return Some(Paths::everything(scene));
     }
-    // "components in `src/components/ui`"
-    if let [noun, _, place, ..] = at.ahead()
-        && Cursor::new(&at.ahead()[1..], 0).sees(p!("<in>"))
-        && place.kind == Kind::Code
-        && place.text.split('/').any(|folder| folder.eq_ignore_ascii_case(noun.text) && folder.ends_with('s'))
-    {
-        at.pass(1);
+    // "the expected output in `tests/golden/`"
+    let in_folder = at.attempt(|at| {
+        let words = at.skip_until(p!("<in>|<and>|<condition>|to|of|for|with"));
+        let place = at.ahead().get(1).filter(|place| at.sees(p!("<in>")) && place.kind == Kind::Code)?;
+        let is_folder = literal(place, scene.context)?.iter().all(|glob| glob.ends_with("/**"));
+        let is_plain = |word: &Token| {
+            word.kind == Kind::Word && !p!("new|other|unused|unrelated|large|duplicate").has(word.text)
+        };
+        (is_folder && words.len() <= 3 && words.iter().all(is_plain) && holds_files(words, place))
+            .then_some(())
+    });
+    if in_folder.is_some() {
         return Some(Paths::everything(scene));
     }
     at.need(p!(
@@ -288,7 +294,7 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         }
     }
     at.eat(p!(
-        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|inputs|outputs|secrets"
+        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|inputs|output*|secrets|keystore*"
     ));
     at.eat(p!("contents"));
     let mut except = Vec::new();

@@ -2,10 +2,8 @@
 
 use rulekeep_core::command::program_name;
 
-use super::content::SOURCE_FILES;
+use super::file_sets::{SOURCE_FILES, WEB_FILES};
 use crate::text::phrase::{Phrase, p};
-
-const WEB_FILES: &str = "*.{js,jsx,mjs,cjs,ts,tsx,vue,svelte,astro,html,css,scss,mdx}";
 
 /// For each language: its files, the programs that only check or format them, and its other programs.
 static TOOLCHAINS: &[(&str, &Phrase, &Phrase)] = &[
@@ -38,7 +36,7 @@ pub fn is_program(word: &str) -> bool {
     let name = program_name(word);
     let others = p!("git|gh|glab|jj|pre-commit|prek|make|just|task|mise|bazel|mix|zig|nix|nixos-rebuild|devenv|docker
          |docker-compose|podman|kubectl|helm|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler|firebase
-         |supabase|fly|flyctl|heroku|railway|shopify|dbt|forge|hugo|psql|mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill
+         |supabase|fly|flyctl|heroku|railway|shopify|dbt|forge|hugo|pm2|fastlane|cdk|kamal|protoc|sqlfluff|actionlint|ansible-lint|bazelisk|psql|mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill
          |pkill|killall|curl|wget|ssh|scp|rsync|sed|awk|grep|rg|find|cat|bash|sh|apt|brew|systemctl|cd|dprint|nixfmt
          |yamlfmt|yamllint|markdownlint|stylua|pixi|hk|lefthook|buf|rtk|claude|printenv|cabal|opam|dune");
     !word.contains('/')
@@ -50,7 +48,7 @@ pub fn verifies(command: &str) -> bool {
     let is_checker = |word| TOOLCHAINS.iter().any(|(_, checks, _)| checks.has(program_name(word)));
     let says_so =
         p!("test*|unittest|lint*|fmt|format|check*|typecheck|clippy|vet|build|verify|validate|analyze
-         |compile|compileall|credo|markdownlint|yamllint|stylua|precommit");
+         |compile|compileall|credo|markdownlint|yamllint|stylua|precommit|actionlint");
     command.split(' ').any(is_checker)
         || command.starts_with("pre-commit run")
         || command.split(|c: char| !c.is_ascii_alphabetic()).any(|part| says_so.has(part))

@@ -17,20 +17,20 @@ static ROUTINES: &[(&Phrase, &Phrase, [&str; 2])] = &[
         ["cargo test", "go test"],
     ),
     (
-        p!("lint|linter*|linting [checks|script]|lint checks|eslint"),
+        p!("lint|linter*|linting [checks|script]|lint checks|eslint|clippy"),
         p!("<runner> lint|cargo clippy|ruff check|golangci-lint run|flake8|rubocop|swiftlint|flutter analyze"),
         ["cargo clippy", ""],
     ),
     (p!("type_check*~|type_checker|type checking"), p!("<runner> type_check|tsc --noemit|mypy|pyright"), ["", ""]),
     (
-        p!("formatter*|formatting|format"),
+        p!("formatter*|formatting|format|fmt"),
         p!("<runner> (format|fmt)|(cargo|go|zig|terraform) fmt|(ruff|dotnet|dart|mix) format|black"),
         ["cargo fmt", ""],
     ),
     (
-        p!("build"),
+        p!("build|compile"),
         p!("<runner> build|(cargo|dotnet|swift|go|zig|./gradlew) build"),
-        ["cargo build", "go build"],
+        ["", ""],
     ),
 ];
 

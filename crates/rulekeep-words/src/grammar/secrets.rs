@@ -1,8 +1,8 @@
 //! Keys and passwords that must stay out of the code: "never commit secrets", "no hard-coded API keys".
 
 use super::Scene;
-use super::content::SOURCE_FILES;
 use super::deeds::{Deed, Lines};
+use super::file_sets::{MADE_UP, TEXTS, source_and};
 use super::literals::floating;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
@@ -12,23 +12,8 @@ use crate::text::phrase::p;
 pub const SECRET: &str = concat!(
     r"-----BEGIN [A-Z ]*PRIVATE KEY",
     r"|\b(sk-|sk_live_|gh[opsu]_|github_pat_|glpat-|xox[bp]-|hf_|AIza)[\w-]{5,}\d[A-Za-z0-9]{8}|\bAKIA[A-Z0-9]{15}[A-DF-Z0-9]\b",
-    r#"|(?i:secret|token|password|api_?key)["']?\s*[:=]\s*["'][A-Za-z][A-Za-z0-9]{2,}\d[A-Za-z0-9+/]{7,}[A-Za-z]"#,
+    r#"|(?i:secret|token|password|api_?key)["']?\s*[:=]\s*["'][A-Za-z1-9][A-Za-z0-9]{2,}\d[A-Za-z0-9+/]{7,}[A-Za-z]"#,
 );
-const SETTINGS: &str = ",json,yaml,yml,toml,ini,properties,xml,md,example}";
-const TESTS: [&str; 2] = [
-    "**/{test,tests,__tests__,spec,e2e,fixtures,testdata}/**",
-    "**/{*.test.*,*.spec.*,*_test.*,test_*,*.local.*}",
-];
-
-/// The files in which a secret is looked for.
-pub fn searched_files() -> String {
-    SOURCE_FILES.replace('}', SETTINGS)
-}
-
-/// The files that may hold made-up or local secrets.
-pub fn spared_files() -> Vec<String> {
-    TESTS.map(String::from).into()
-}
 
 /// A ban on lines that hold a secret, and after "commit" on adding key files to git.
 pub fn secrets(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
@@ -57,12 +42,16 @@ pub fn secrets(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let is_written = writes.occurs_in(verbs) || p!("hard_coded").occurs_in(nouns) || is_in_code;
     // "Don't add secrets" needs no place. "Don't include secrets" may be about a reply or a log.
     (is_written || (p!("add~").occurs_in(verbs) && at.at_pause())).then_some(())?;
-    let globs = vec![floating(&searched_files(), scene.context)];
-    let mut deeds =
-        vec![Deed::Write(Lines { pattern: SECRET.into(), globs, except: spared_files(), until: None })];
+    let globs = vec![floating(&source_and(TEXTS), scene.context)];
+    let mut deeds = vec![Deed::Write(Lines {
+        pattern: SECRET.into(),
+        globs,
+        except: MADE_UP.map(String::from).into(),
+        until: None,
+    })];
     if p!("commit~|check~ in").occurs_in(verbs) {
         // Some projects do keep a `.env` of harmless defaults, or public certificates, in git.
-        let kinds = [".env", "*.pem", "*.key", "*.p12", "*.jks"].into_iter();
+        let kinds = [".env", ".env.local", "*.pem", "*.key", "*.p12", "*.jks"].into_iter();
         let new_kinds = kinds.filter(|kind| !scene.context.tree.has_match(kind, &[]));
         deeds.push(Deed::run(new_kinds.map(|kind| format!("git add {kind}")).collect()));
     }

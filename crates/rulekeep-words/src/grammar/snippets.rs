@@ -7,6 +7,9 @@ use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::{Kind, Token};
 
+/// The start of a line, as far as no comment or string has begun.
+pub const OUTSIDE_PROSE: &str = r#"^[^#/*"'`]*"#;
+
 /// A pattern for one line.
 pub struct Snippet {
     pub pattern: String,
@@ -51,6 +54,11 @@ fn written(token: &Token, named: Named) -> Option<Snippet> {
     let is_qualified_name = is_identifier
         || text.starts_with(char::is_uppercase)
             && text.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
+    // Elixir's `String.to_atom/1`
+    let text = text
+        .rsplit_once('/')
+        .filter(|(_, arity)| matches!(*arity, "0" | "1" | "2" | "3"))
+        .map_or(text, |(name, _)| name);
     let name = text.strip_suffix("()").or_else(|| text.strip_suffix('.')).unwrap_or(text);
     let is_marked = token.kind != Kind::Word;
     let keyword = KEYWORDS.iter().find(|(word, ..)| *word == name).filter(|_| is_marked);
@@ -66,13 +74,19 @@ fn written(token: &Token, named: Named) -> Option<Snippet> {
         .or_else(|| family(text))
         .or_else(|| element(text))
         .or_else(|| literally(fixed_part(text), named))
-        .or_else(|| called(text).filter(|_| named == Named::Used))?;
+        .or_else(|| called(text).or_else(|| in_code_only(text)).filter(|_| named == Named::Used))?;
     Some(Snippet { pattern, habitat: Habitat::Code })
 }
 
 /// An import of `@scope/name`, `host.org/path`, or any name that is said to be a module.
 fn module(text: &str, named: Named) -> Option<String> {
-    let is_name = text.chars().all(|c| c.is_ascii_alphanumeric() || "@./_-".contains(c));
+    let text = ["/*", "/..."]
+        .iter()
+        .find_map(|any| text.strip_suffix(any).filter(|_| text.starts_with('@')))
+        .unwrap_or(text);
+    let is_name = text.chars().all(|c| {
+        c.is_ascii_alphanumeric() || "@./_-".contains(c) || (named == Named::Module && "$:".contains(c))
+    });
     let has_scope = text.split_once('/').is_some_and(|(head, rest)| {
         !rest.is_empty() && (head.starts_with('@') || head.trim_start_matches('.').contains('.'))
     });
@@ -117,9 +131,29 @@ fn element(text: &str) -> Option<String> {
 fn called(text: &str) -> Option<String> {
     let is_name = text.len() > 2 && text.chars().all(|c| c.is_ascii_lowercase());
     let is_keyword = p!("for|while|else|switch|let|const|class|type|new|try|catch|async|await|this|self|null
-         |undefined|return|import|export|static|public|private|string|number|object|int|float|main|master|venv")
+         |undefined|return|import|export|static|public|private|string|number|object|int|float|double|main|master|venv|assert|puts|yield|assembly")
     .has(text);
     (is_name && !is_keyword).then(|| format!(r"{}|{}", call_of(text), import_of(text)))
+}
+
+/// A text that prose could have too is looked for outside comments and strings: `null`, `Write-Host`, `select *`.
+fn in_code_only(text: &str) -> Option<String> {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_too_common =
+        p!("for|while|else|let|const|class|type|new|try|catch|async|await|this|self|return|import|export
+         |static|public|private|string|number|int|main|master|venv|true|false|if|id")
+        .has(text);
+    let is_other =
+        text.starts_with(['-', '.', '/', '~']) || text.contains(['/', '…']) || text.contains("...");
+    let is_sample = text.split(|c| !is_word(c)).any(|word| p!("foo|bar|baz|x|name").has(word))
+        || (text.contains('<') && text.contains('>'));
+    let is_setting = text.chars().all(|c| c.is_ascii_uppercase() || c == '_') && text != "NULL";
+    let start = if text.starts_with(is_word) { r"\b" } else { "" };
+    let end = if text.ends_with(is_word) { r"\b" } else { "" };
+    ((3..=30).contains(&text.len())
+        && text.is_ascii()
+        && !(is_too_common || is_other || is_sample || is_setting))
+        .then(|| format!(r#"{OUTSIDE_PROSE}{start}{}{end}"#, escaped(text)))
 }
 
 /// A bare `eval(` is not the method in `model.eval(`.

@@ -1,6 +1,7 @@
 //! What may follow a rule. Anything here that is not understood could narrow it, and keeps it from being enforced.
 
 use super::Scene;
+use super::literals::literal;
 use super::paths::exception;
 use crate::Origin;
 use crate::text::cursor::Cursor;
@@ -85,7 +86,7 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         tail.by_hand = true;
     } else if at.eat(p!("[,] <for-now>")) {
         tail.for_now = true;
-    } else if let Some(except) = exception(at, scene) {
+    } else if let Some(except) = exception(at, scene).or_else(|| at.attempt(|at| elsewhere(at, scene))) {
         tail.except.extend(except);
     } else if let Some(inside) = at.attempt(|at| at.aside().filter(|inside| !has_own_rule(*inside))) {
         let asks = inside.sees(p!("<consent>")) || is_consent(inside);
@@ -100,6 +101,14 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         return (!is_repeat).then(|| idle(at) || at.eat(p!("[,] (<everywhere>|etc)|<usual-use>")));
     }
     Some(true)
+}
+
+/// "Settings come from `config.py`; no `os.getenv` anywhere else" spares that file.
+fn elsewhere(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    at.sees(p!("<elsewhere>")).then_some(())?;
+    let homes = at.behind().iter().filter_map(|word| literal(word, scene.context)).flatten();
+    let homes: Vec<_> = homes.filter(|glob| scene.context.tree.has_match(glob, &[])).collect();
+    (!homes.is_empty() && at.eat(p!("<elsewhere>"))).then_some(homes)
 }
 
 /// Moves past a condition that always holds, such as "when working in this repository".

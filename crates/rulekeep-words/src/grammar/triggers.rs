@@ -4,13 +4,14 @@ use rulekeep_core::effect::Moment;
 
 use super::Scene;
 use super::changes::{by_noun, changing, kinds};
-use super::content::SOURCE_FILES;
+use super::file_sets::SOURCE_FILES;
 use super::languages::language;
 use super::literals::floating;
 use super::paths::{Sense, paths};
 use super::work::ordinary;
 use crate::text::cursor::Cursor;
 use crate::text::phrase::{Phrase, p};
+use crate::text::token::Kind;
 
 /// When a duty falls due.
 #[derive(Clone, Default)]
@@ -41,9 +42,9 @@ impl Trigger {
 }
 
 static MOMENTS: &[(&Phrase, &[Moment])] = &[
-    (p!("[staging or] [git] commit~* [<work>]|(make~|create~|do~|propose~) <the> [git] commit*|check~ in [<work>]"), &[Moment::Commit]),
+    (p!("[staging or] [git] commit~* [<work>]|(make~|create~|do~|propose~|open~) <the> [git] commit*|check~ in [<work>]|<it-is> committed"), &[Moment::Commit]),
     (
-        p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*|pull_request*
+        p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*|pull_request*|<it-is> (pushed|merged)
              |merge~ [<work>]|propose~ <the> change*|request~ [a] review|ask~ for [a] review|ship~|land~ [<work>]
              |{<open> <and>} <open> <the> (pr*|pull_request*)"),
         &[Moment::Push],
@@ -51,10 +52,10 @@ static MOMENTS: &[(&Phrase, &[Moment])] = &[
     // An agent submits its work by pushing it, or by handing it back.
     (p!("submit~ [<work>]|submission"), &[Moment::Finish, Moment::Push]),
     (
-        p!("(finish~|finalize~|finalise~|complete~|conclude~|end~|wrap~ up|hand~ [[the|your] work|it] (off|back|over)
-              |stop~) [up] [<work>|<the> (task*|turn|session|implementation)]
-            |(consider~|mark~|call~|declare~|claim~|report~|say~|suggest~|treat~) [that]
-              [<work>|<the> (task|feature|branch|pr|fix)|youre|you are|its|something]
+        p!("(finish~|finalize~|finalise~|complete~|conclude~|end~|wrap~ up|hand~ [[the|your] (work|task)|it] (off|back|over)
+              |stop~) [up] [<work>|(<the>|their) (task*|turn|session|implementation)]
+            |(tell~ <user>|consider~|mark~|call~|declare~|claim~|report~|say~|suggest~|treat~) [that]
+              [<work>|<the> (task|feature|branch|pr|fix|tests)|youre|you are|its|something]
               [as|is|are] <done>
             |(are|youre|you are|being) (done|finished)|hand_off|[task] completion|suggest~ <the> (change*|code)|(produce~|provide~|give~) <the> [final] (answer|answer/patch|solution)
             |(respond~|reply~|report~ back|return~ control)|<the> final (response|answer|reply)"),
@@ -64,10 +65,19 @@ static MOMENTS: &[(&Phrase, &[Moment])] = &[
 
 /// Adds the triggers that come next to `when`, and says whether there were any.
 pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
+    // In "log all changes in `a`" the file is the log.
+    if at.sees(p!("<the> change* in"))
+        && p!("log|record|document|note|describe|list|summarize").occurs_in(at.behind())
+    {
+        return false;
+    }
     let from = at.position();
     for _ in 0..6 {
+        // "After changes and before commits" names two occasions.
+        let adds = at.position() > from && when.before.is_empty() && at.sees(p!("and [always] before"));
+        when.before.extend((adds && !when.is_major && !when.ahead_of_change).then_some(Moment::Finish));
         let known = at.attempt(|at| {
-            at.eat(p!("[<and>]"));
+            at.eat(if adds { p!("and [always]") } else { p!("[<and>]") });
             at.attempt(|at| trigger(at, scene, when)).or_else(|| loosely(at, scene, when))
         });
         // One more occasion only adds to the duty, so it may go unchecked.
@@ -100,10 +110,12 @@ fn loosely(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         Some(work) if work.is_code => (code(), work.is_major, is_idle),
         Some(work) => (Vec::new(), work.is_major, is_idle),
         None => {
-            at.need(p!("[you] (<edit>|<edited>|make~ changes (to|in))"))?;
+            at.need(p!("[you] (<edit>|<edited>|make~|start~ work on)"))?;
             let thing = at.skip_until(p!("<in>|<and>|<condition>"));
             (thing.len() <= 3 && at.eat(p!("<in>"))).then_some(())?;
-            (paths(at, scene, Sense::Doubtful).filter(|_| at.at_pause())?.globs, true, false)
+            let is_all =
+                p!("<the> (anything|code|logic|sql|file*|change*)").longest(thing) == Some(thing.len());
+            (paths(at, scene, Sense::Doubtful).filter(|_| at.at_pause())?.globs, !is_all, false)
         }
     };
     when.limit_to(changed);
@@ -129,7 +141,9 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         when.limit_to(vec![changed]);
     } else if at.eat(p!("(when|if) (the|a|your) change (affects|touches)")) {
         when.limit_to(kinds(at, scene)?);
-    } else if at.eat(p!("(before|prior to) [you]")) {
+    } else if at.eat(p!("before and after [making] [any] changes")) {
+        when.before.push(Moment::Finish);
+    } else if at.eat(p!("(before|prior to|ahead of) [you]")) {
         match at.attempt(moments) {
             Some(before) => {
                 when.before.extend(before);
@@ -153,26 +167,33 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         }
     } else if at.eat(p!("(when|once) (youre|you are) (done|finished) [making [code] changes|with <work>]
 |after (youre|you are) (done|finished)|when (done|finished)|(when|whenever) [the] work is done
-         |at the end of <the> (task|turn|session)
+         |at the end of <the> (task|turn|session)|as (a|the) (last|final) step [in every task]
          |when (youre|you are) done making [a series of] [code] changes
          |after (completing|finishing) (<work>|<the> task)|when you finish [<the> task|one]
-         |<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
+         |<the> (task|work|feature|change) isnt <done> until|<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
     {
         when.before.push(Moment::Finish);
     } else if at
         .eat(p!("(after|if|when|whenever|every time|any_time|once) [you|youve|you have] [finish|finished]"))
     {
-        // "When adding a shader" is about new ones.
+        // "When adding a shader" is about new ones, and only some changes are features.
+        let from = *at;
         let only_adds = at.sees(p!("add~|create~")) && !at.sees(p!("(add~|create~) (<and>|dependency*)"));
         when.limit_to(at.attempt(|at| changing(at, scene)).or_else(|| {
             let changed = kinds(at, scene)?;
             at.eat(p!("change*|[is|are|was|were|gets|(has|have) been] <edited>")).then_some(changed)
         })?);
-        when.is_major = only_adds;
+        when.is_major = only_adds || p!("feature*|behavior|behaviour|user_facing").occurs_in(at.since(from));
     } else if let Some(changed) = at.attempt(|at| {
         at.need(p!("for"))?;
-        by_noun(at, scene).filter(|_| at.sees(p!(",|:|<imperative>")))
+        let of_language = |at: &mut Cursor| language(at, scene.context).filter(|_| at.eat(p!("scripts|files")));
+        let changed = at.attempt(|at| by_noun(at, scene)).or_else(|| of_language(at).map(|glob| vec![glob]));
+        changed.filter(|_| at.sees(p!(",|:|<imperative>")))
     }) {
+        when.limit_to(changed);
+    } else if let Some(changed) = at.attempt(|at| changes_to_paths(at, scene)) {
+        // Not every change to a file is a new or a breaking one.
+        when.is_major = p!("<major>|new|breaking|public|behavioral|large|big").occurs_in(at.behind());
         when.limit_to(changed);
     } else {
         // "Any change to `a` must also update `b`"
@@ -182,6 +203,20 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         when.limit_to(at.attempt(|at| changing(at, scene))?);
     }
     Some(())
+}
+
+/// "edits to `a`", "changes (`a`)", "anything that changes `a`"
+fn changes_to_paths(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
+    let mut inside = None;
+    if !at.eat(p!("anything that (changes|touches)")) {
+        at.need(p!("[for|with|on|alongside] <the> (change*|edit*|modification*)"))?;
+        inside = at.aside();
+        (inside.is_some() || at.eat(p!("to|of|<in>"))).then_some(())?;
+    }
+    let words = inside.as_mut().unwrap_or(at);
+    words.peek().filter(|next| next.kind == Kind::Code)?;
+    let changed = paths(words, scene, Sense::Doubtful).filter(|found| found.except.is_empty())?;
+    inside.is_none_or(|inside| inside.at_end()).then_some(changed.globs)
 }
 
 /// "if you change anything"

@@ -16,8 +16,6 @@ pub struct Setting {
     pub reported: bool,
     /// They yield to the user's word: "Unless I say so, …".
     pub asks: bool,
-    /// They stand among rules, where "four spaces, no tabs" describes nothing.
-    pub among_rules: bool,
 }
 
 /// What a sentence says.
@@ -59,7 +57,7 @@ pub fn setting_of_lead(words: &[Token], is_heading: bool) -> Setting {
     let conditional = names_occasion || (0..words.len()).any(limits_from);
     let is_sample =
         p!("example*|sample*").occurs_in(words) && words.len() <= 4 && !p!("<rules>").occurs_in(words);
-    Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), ..Setting::default() }
+    Setting { conditional, reported: is_sample || (!is_heading && is_report(words)), asks: false }
 }
 
 /// Whether a paragraph that opens so is about one occasion: "When you review a change, …".
@@ -125,7 +123,13 @@ impl<'a> Walk<'a> {
         }
         at.eat(p!("{please|pls|plz|also|just|now|ok|okay|yes|yeah|sure|oh|btw|again|then|and|but|really
                |absolutely|definitely|seriously
-              |important|critical|whatever you do|obviously|still|simply|generally}"));
+              |important|critical|whatever you do|obviously|still|simply|generally|therefore|finally|likewise|which (means|is why)|for that reason
+              |in addition}"));
+        // "2.1 Agents must not …"
+        at.take(|token| {
+            (token.text.contains('.') && token.text.chars().all(|c| c.is_ascii_digit() || c == '.'))
+                .then_some(())
+        });
         let is_parallel = !polite && (after_comma || joined) && !p!("so").has(token.text);
         let is_about_subject = is_parallel
             && match self.mood {
@@ -146,7 +150,8 @@ impl<'a> Walk<'a> {
             && !joined
             && note.eat(p!("never (edit|modify|touch|hand_edit) [<by-hand>]"))
             && note.at_pause();
-        let is_terse = self.inherited.among_rules
+        // Among rules, "four spaces, no tabs" describes nothing.
+        let is_terse = self.scene.among_rules
             && after_comma
             && at.sees(p!("no|never"))
             && !p!("is|are|has|have|uses|returns|it|they").occurs_in(at.behind());
@@ -250,7 +255,7 @@ fn is_idle(mut at: Cursor) -> bool {
     if work.eat(p!("when|whenever|while")) && ordinary(&mut work).is_some_and(|work| !work.is_major) {
         return true;
     }
-    at.eat(p!("<everywhere>|<for-now>|for (python|javascript) (scripts|commands)|for [all|other] (<agent>|ais|llms|developers)
+    at.eat(p!("<everywhere>|<for-now>|for that reason|for (python|javascript) (scripts|commands)|for [all|other] (<agent>|ais|llms|developers)
          |in (general|particular|short|the meantime)
          |for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)

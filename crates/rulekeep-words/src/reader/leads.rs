@@ -49,6 +49,10 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
     let is_mixed =
         p!("(do|dos) (and|or|,|-|vs) (dont|donts|do not*)|and [things|what] to avoid").occurs_in(words);
     let (words, remark) = without_remark(words);
+    // Of "These wipe out other people's work and are banned:", the items complete only the end.
+    let verdict = p!("and (is|are) (banned|forbidden|prohibited|not allowed)");
+    let and = (0..words.len()).find(|&at| verdict.longest(&words[at..]) == Some(words.len() - at));
+    let words = and.filter(|_| block.introduces()).map_or(words, |at| &words[at + 2..]);
     // "Generated files:" under "Do not edit" only sorts what is forbidden.
     let category =
         p!("{generated|auto_generated|vendored|build|lock} (file*|code|folder*|directory*|output*)");
@@ -82,7 +86,6 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
             conditional: above.setting.conditional || own.conditional || remark.conditional,
             reported: above.setting.reported || own.reported,
             asks: remark.asks,
-            among_rules: false,
         },
         due: Due::Open,
         tone: match block.kind {
@@ -117,5 +120,5 @@ pub fn without_remark<'t, 'a>(words: &'t [Token<'a>]) -> (&'t [Token<'a>], Setti
     let asks = p!("[«] (unless|without)").longest(remark).is_some() && p!("<asking>").occurs_in(remark);
     let is_emphasis = p!("« (refuse|even|no exception*)").longest(remark).is_some();
     let conditional = !asks && !is_emphasis && p!("<condition>|in|on|for").occurs_in(remark);
-    (label, Setting { asks, conditional, ..Setting::default() })
+    (label, Setting { asks, conditional, reported: false })
 }

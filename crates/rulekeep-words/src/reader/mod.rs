@@ -10,12 +10,14 @@ use std::collections::HashSet;
 use crate::frames::steps::{Due, Place, Tone, duties};
 use crate::frames::{Meaning, Why, is_label};
 use crate::grammar::Scene;
+use crate::grammar::deeds::Deed;
 use crate::grammar::languages::mentioned;
 use crate::text::cursor::REACH;
 use crate::text::markdown::{Block, Kind, blocks};
+use crate::text::phrase::p;
 use crate::text::token::{self, Token, render, sentences, tokenize};
 use crate::{Context, Origin};
-use clauses::{Setting, has_cue};
+use clauses::has_cue;
 use leads::{Lead, hand_down, marked_lead, without_remark};
 use neighbours::Neighbours;
 
@@ -102,24 +104,33 @@ fn read(
     }
     let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
     let language = || mentioned(sentence, context).or_else(|| mentioned(&lead.subject, context));
+    let named = || around.named(context);
+    let among_rules = context.origin == Origin::File && lead.in_section && lead.tone >= Tone::Rules;
     let (about_tests, about_messages) = (lead.about_tests, lead.about_messages);
     let scene = Scene {
         context,
         topic: &topic,
+        named: &named,
+        among_rules,
         assigned: &assigned,
         about_tests,
         about_messages,
         language: &language,
     };
     let whole = [lead_in, sentence].concat();
-    let among_rules = context.origin == Origin::File && lead.in_section && lead.tone >= Tone::Rules;
-    let mut setting = Setting { among_rules, ..lead.setting };
+    let mut setting = lead.setting;
     setting.conditional |=
         context.origin == Origin::File && around.number > 0 && clauses::opens_occasion(around.sentences[0]);
     let mut reading = clauses::read(&whole, lead_in.len(), scene, setting);
     let from = reading.from?;
     if block.kind == Kind::Command {
-        reading.meanings.retain(|meaning| matches!(meaning, Meaning::RunBefore { .. }));
+        let is_listed =
+            |meaning: &Meaning| lead.forbids && matches!(meaning, Meaning::Ban { deed: Deed::Run(_), .. });
+        // Under a ban, a block may also show the right way. One that only lists says "these".
+        let only_lists = p!("these|following").occurs_in(lead_in);
+        reading.meanings.retain(|meaning| {
+            matches!(meaning, Meaning::RunBefore { .. }) || (only_lists && is_listed(meaning))
+        });
     }
     // Under "Never", a paragraph that makes no sense as an item is an explanation.
     let is_item = block.kind == Kind::Item && lead.forbids;
@@ -150,6 +161,7 @@ fn step(
     let place = Place {
         due: &lead.due,
         opening: around.sentences.first()?,
+        previous: around.sentences[around.number.saturating_sub(1)],
         tone: lead.tone,
         is_command: block.kind == Kind::Command,
     };
@@ -157,7 +169,7 @@ fn step(
     let text = match &lead.due {
         Due::At { words, .. } if around.number == 0 => format!("{}: ", words.trim_end_matches([':', '.'])),
         _ if around.sentence().iter().all(|token| token.kind != token::Kind::Code) && around.number > 0 => {
-            format!("{} ", render(place.opening))
+            format!("{} ", render(place.previous))
         }
         _ => String::new(),
     };

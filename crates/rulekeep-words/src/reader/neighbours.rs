@@ -4,14 +4,15 @@ use crate::frames::{Meaning, Why};
 use crate::grammar::Scene;
 use crate::grammar::changes::label;
 use crate::grammar::commands::{Verb, in_span};
-use crate::grammar::content::not_shipped;
 use crate::grammar::deeds::Deed;
+use crate::grammar::file_sets::not_shipped;
 use crate::grammar::literals::literal;
 use crate::grammar::paths::{Paths, Sense, paths};
 use crate::grammar::secrets::SECRET;
+use crate::grammar::subject;
 use crate::text::cursor::{Cursor, REACH};
 use crate::text::phrase::p;
-use crate::text::token::{Kind, Token};
+use crate::text::token::{Kind, Token, tokenize};
 use crate::{Context, Origin};
 
 /// A sentence in its block.
@@ -63,6 +64,23 @@ impl<'t, 'a> Neighbours<'t, 'a> {
             .or_else(|| (is_whole && context.origin != Origin::Chat).then(mentioned)?)
     }
 
+    /// The code spans that "it" refers to: those that open this sentence, or else the one before.
+    pub fn named(&self, context: &Context) -> Option<String> {
+        let opening = |sentence: &[Token]| {
+            let sentence = &sentence[..sentence.len().min(REACH)];
+            let mut at = Cursor::new(sentence, 0);
+            at.eat(p!("[the] same (goes for|for)"));
+            let found = subject::subject(&mut at, Scene::bare(context))?;
+            // "It" could as well be a later one.
+            let rest =
+                at.ahead().split(|token| p!("never|dont|not").has(token.text)).next().unwrap_or_default();
+            (!rest.iter().any(|token| token.kind == Kind::Code) && !p!("has|have").occurs_in(rest))
+                .then_some(found)
+        };
+        let points_back = Cursor::new(self.sentence(), 0).sees(p!("[please] <ban>"));
+        opening(if points_back { self.previous() } else { self.sentence() })
+    }
+
     /// The files that this sentence or the one before asks to have changed.
     pub fn assigned(&self, context: &Context) -> Option<Vec<String>> {
         let named = |sentence: &[Token]| -> Vec<String> {
@@ -82,8 +100,11 @@ impl<'t, 'a> Neighbours<'t, 'a> {
         let sentence = &self.sentence()[..self.sentence().len().min(REACH)];
         let refers_back =
             p!("(<edit>|leave|delete|read) (it|them|this|these|there|<by-hand>|.)").occurs_in(sentence);
-        (refers_back && subject(sentence, scene).is_none() && subject(self.previous(), scene).is_some())
-            .then(|| self.previous())
+        let uses_it =
+            p!("[please] <ban> (use|run|call|import|commit) (it|them|this)").longest(sentence).is_some();
+        ((refers_back && subject(sentence, scene).is_none() && subject(self.previous(), scene).is_some())
+            || (uses_it && self.named(context).is_some()))
+        .then(|| self.previous())
     }
 
     /// Completes the meanings of the sentence with what stands beside them.
@@ -121,9 +142,11 @@ impl<'t, 'a> Neighbours<'t, 'a> {
                     // "Go through `http.ts`; never call `fetch`" leaves that file free to.
                     let wrappers =
                         source_files(self.sentence(), context).chain(source_files(advice, context));
-                    lines
-                        .except
-                        .extend(wrappers.filter(|file| !lines.globs.contains(file)).collect::<Vec<_>>());
+                    lines.except.extend(
+                        wrappers
+                            .filter(|file| !lines.globs.contains(file) && !lines.except.contains(file))
+                            .collect::<Vec<_>>(),
+                    );
                     if let Some(home) =
                         home.clone().filter(|_| lines.globs.iter().all(|glob| !glob.contains('/')))
                     {
@@ -190,7 +213,7 @@ fn home(before: &[Token], context: &Context) -> Option<String> {
 
 fn mentions_generator(tokens: &[Token]) -> bool {
     p!("generated|auto_generated|regenerate*|regenerated|generator|codegen
-         |(build|compiled) (output|artifact*)")
+         |(build|compiled) (output|artifact*|product*)|regenerates|(written|produced|emitted|managed|updated|synced) by")
     .occurs_in(&tokens[..tokens.len().min(REACH)])
 }
 
@@ -212,8 +235,16 @@ fn subject(sentence: &[Token], scene: Scene) -> Option<Paths> {
         at.need(p!("make|get"))?;
         paths(&mut at, scene, Sense::Doubtful).filter(|_| at.sees(p!("[to] (pass~|green)")))
     };
-    let found =
-        found.or_else(goal).or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(output)?)?;
+    // "The translations in `po/` come from Weblate"
+    let supplied = || {
+        let mut at = Cursor::new(sentence, 0);
+        let named = subject::subject(&mut at, scene).filter(|_| p!("<provenance>").occurs_in(at.ahead()))?;
+        paths(&mut Cursor::new(&tokenize(&named), 0), scene, Sense::Doubtful)
+    };
+    let found = found
+        .or_else(goal)
+        .or_else(supplied)
+        .or_else(|| p!("regenerate*|generates").occurs_in(sentence).then(output)?)?;
     Some(Paths { generated: found.generated || mentions_generator(sentence), ..found })
 }
 
@@ -228,8 +259,8 @@ fn recommended(sentence: &[Token]) -> Vec<String> {
     let sentence = &sentence[..sentence.len().min(2 * REACH)];
     let has_instead = p!("instead").occurs_in(sentence);
     let in_clause = |clause: &[Token]| {
-        let advises =
-            p!("use|through|via|prefer").occurs_in(clause) || (has_instead && p!("run").occurs_in(clause));
+        let advises = p!("use|through|via|prefer|run with").occurs_in(clause)
+            || (has_instead && p!("run").occurs_in(clause));
         let praised = clause
             .split(|token| p!("not|never|dont|no|avoid|without|of|than").has(token.text))
             .next()

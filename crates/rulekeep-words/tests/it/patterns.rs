@@ -41,6 +41,35 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ("No non-ASCII characters.", &["name = 'Zoë'"], &["name = 'Zoe'"]),
     ("Never bump the version.", &["  \"version\": \"1.2.0\","], &["serde = { version = \"1\" }"]),
     ("Pin exact versions.", &["\"zod\": \"^3.1.0\","], &["\"zod\": \"3.1.0\","]),
+    (
+        "Never hard-code secrets.",
+        &[
+            concat!("key = \"sk-", "a8Kd93LmQ2xZ7vB1nR5tY0pW\""),
+            concat!("TOKEN=ghp", "_a1B2c3D4e5F6a1B2c3D4e5F6"),
+            concat!("const JWT_SECRET = '", "9f8a7b6c5d4e3f2a1b0c';"),
+            concat!("-----BEGIN OPENSSH ", "PRIVATE KEY-----"),
+        ],
+        &[
+            "token = os.environ[\"API_TOKEN\"]",
+            "key = \"sk-your-key-goes-here\"",
+            concat!("id = \"AKIA", "IOSFODNN7EXAMPLE\""),
+            "password: \"correct horse battery\"",
+            "token = \"0x6b175474e89094c44da98b954eedeac495271d0f\"",
+            "<div class=\"task-card-with-a-long-name\">",
+        ],
+    ),
+    (
+        "Maximum line length: 60",
+        &["total = price_of_the_order + price_of_the_shipping + tax_on_it + the_tip"],
+        &["total = a + b", "# https://example.com/a/path/that/goes/on/and/on/and/cannot/be/broken"],
+    ),
+    ("Indent with 4 spaces.", &["\treturn 1"], &["    return 1", "a = 'x\ty'"]),
+    ("Indent with tabs.", &["    return 1"], &["\treturn 1", "   * a block comment"]),
+    ("No semicolons.", &["const a = 1;"], &["const a = 1", "for (let i = 0; i < n; i++) {", "  color: red;"]),
+    ("Never use `null`.", &["val a = null"], &["// null is bad", "log(\"null\")", "val nullable = 1"]),
+    ("Never swallow errors.", &["} catch (e) {}", "except OSError: pass"], &["} catch (e) { log(e) }"]),
+    ("Never use `Log.*`.", &["Log.d(tag, text)"], &["Catalog.open()", "// see the Log."]),
+    ("Never use `features = [\"full\"]`.", &["a = { features=[\"full\"] }"], &["features = [\"rt\"]"]),
 ];
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Place<'t, 'a> {
     pub tone: Tone,
     /// The sentence that opens its block, in which "run it" finds its command.
     pub opening: &'t [Token<'a>],
+    /// The sentence before it in that block.
+    pub previous: &'t [Token<'a>],
     /// It is a line of a shell block.
     pub is_command: bool,
 }

@@ -46,7 +46,7 @@ pub fn duty(case: &Case) -> Option<Vec<Meaning>> {
 fn by_kind(case: &Case) -> Option<Vec<Meaning>> {
     let named = case.step.orders().find_map(|mut at| {
         let is_told = at.eat(p!("run|execute|(ensure|make sure|verify|confirm) [that]"))
-            || at.sees(p!("test|lint|format|type_check|build"));
+            || at.sees(p!("test|lint|format|type_check|build|compile"));
         at.eat(p!("<the> [new] (code|changes) (passes|pass)"));
         let is_told = is_told || at.eat(p!("<the> (code|project|app) must"));
         let found = routines(&mut at).filter(|_| is_told || case.is_listed)?;
@@ -66,7 +66,8 @@ fn named_commands(case: &Case) -> Vec<String> {
     match case.step.words.as_slice() {
         [line] if case.place.is_command => in_span(line, Verb::Run).unwrap_or_default(),
         words if case.step.orders().any(refers_back) && commands(words).is_empty() => {
-            command(&mut Cursor::new(case.place.opening, 0), Verb::Use).unwrap_or_default()
+            let only = Some(commands(case.place.previous)).filter(|found| found.len() == 1);
+            only.or_else(|| command(&mut Cursor::new(case.place.opening, 0), Verb::Use)).unwrap_or_default()
         }
         words => commands(words),
     }
@@ -122,8 +123,9 @@ fn is_order(case: &Case) -> bool {
         || words.windows(2).any(|pair| pair[0].is_mark(":") && pair[1].kind == Kind::Code);
     let verb =
         p!("run|re_run|do this|use|execute|verify|validate|check|ensure|make sure|format|lint|test|regenerate
-         |build|rebuild");
+         |build|rebuild|confirm|get|strip|finish");
     is_label
-        || p!("must|always|pass*|should be (tested|formatted|linted|checked)").occurs_in(words)
+        || p!("must|always|mandatory|pass*|<passing>|should be (tested|formatted|linted|checked)")
+            .occurs_in(words)
         || case.step.orders().any(|at| at.sees(verb))
 }

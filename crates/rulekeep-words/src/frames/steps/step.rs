@@ -2,7 +2,7 @@
 
 use super::due::title;
 use crate::grammar::Scene;
-use crate::grammar::changes::label;
+use crate::grammar::changes::{label, placed_label};
 use crate::grammar::commands::{Verb, in_span};
 use crate::grammar::languages::language;
 use crate::grammar::literals::literal;
@@ -32,9 +32,12 @@ impl<'a> Step<'a> {
             || at.sees(p!("<everywhere>|<before-work>|for (all|any|every) change*"))
             || triggers(&mut { at }, scene, &mut Trigger::default()))
         .then_some(())?;
-        step.area = label(&mut at, scene)?;
+        step.area = at.attempt(|at| placed_label(at, scene)).or_else(|| label(&mut at, scene))?;
         while let Some(token) = at.peek() {
-            if step.occasion(&mut at, scene) || idle(&mut at) || at.eat(p!("<overruled>")) {
+            if step.occasion(&mut at, scene)
+                || idle(&mut at)
+                || at.eat(p!("<overruled>|[with|and] <no-findings>"))
+            {
                 continue;
             }
             if let Some(inside) = at.aside() {
@@ -68,7 +71,7 @@ impl<'a> Step<'a> {
         let starts = at.sees(p!(":|-|<reason>|without (errors|warnings)|to|which|so
              |and (fix|ensure|make sure|verify|check|confirm|resolve|include|share|report)"));
         let for_check = at.sees(p!("for {static|code|style|type} (<check>|checking|analysis)"));
-        let reads = p!("read~|consult|review").occurs_in(&self.words);
+        let reads = p!("<study>").occurs_in(&self.words);
         let is_file = |word: &Token| literal(word, scene.context).is_some();
         match () {
             () if at.sees(p!("- (run|must|always|read)")) => false,
@@ -101,9 +104,9 @@ impl<'a> Step<'a> {
     /// An aside may give the occasion or the command. Unless it starts with a condition, the rest is comment.
     fn aside(&mut self, mut inside: Cursor<'a>, scene: Scene) -> Option<()> {
         let all = inside.ahead();
-        inside.eat(p!("{always|must|run|pass|required|this}"));
+        inside.eat(p!("{always|must|run|pass|required|mandatory|be green|this}"));
         if self.occasion(&mut inside, scene) {
-            self.words.extend(all.iter().take_while(|word| p!("always|must|run").has(word.text)));
+            self.words.extend(all.iter().take_while(|word| p!("always|must|run|mandatory").has(word.text)));
         } else if p!("definition of done").longest(all) == Some(all.len()) {
             self.when = title(all);
         } else if matches!(all, [only] if only.kind == Kind::Code) && self.takes_another_command() {
@@ -129,7 +132,9 @@ impl<'a> Step<'a> {
             let is_label = at.ahead().iter().take(3).any(|next| next.is_mark(":"));
             at.sees(p!("or"))
                 && !is_label
-                && !at.back().sees(p!("(add|create|write|update) or (add|create|write|update)"))
+                && !at
+                    .back()
+                    .sees(p!("(add|create|write|update|new) or (add|create|write|update|updated|refresh)"))
         };
         let is_promise = p!("i (must|always|should)").occurs_in(&self.words);
         p!("shouldnt|mustnt|neednt|wont|doesnt|cant|cannot|unnecessary|ideally|feel free|too slow|<consult>
@@ -171,11 +176,11 @@ impl<'a> Step<'a> {
         (0..self.words.len()).filter_map(|index| {
             let mut at = Cursor::new(&self.words, index);
             // In "maintainers run it" the verb opens no clause.
-            (index == 0 || at.follows(",:;-(") || at.follows_word(p!("and|then|must|always")))
+            (index == 0 || at.follows(",:;-(") || at.follows_word(p!("and|then|so|must|always")))
                 .then_some(())?;
             at.eat(p!(
                 "{<agent>|i|must|should|[will] need to|always|please|first|then|also|carefully|automatically
-                 |immediately|critical|important|(be sure|make sure|remember) to}"
+                 |immediately|additionally|critical|important|(be sure|make sure|remember|dont forget|is required) to|make sure you [have]}"
             ));
             Some(at)
         })
@@ -186,7 +191,13 @@ impl<'a> Step<'a> {
 pub fn commands(words: &[Token]) -> Vec<String> {
     let spans = words.iter().enumerate().filter(|(_, token)| matches!(token.kind, Kind::Code | Kind::Quote));
     let read = |(index, token): (usize, &Token)| {
-        let is_run = Cursor::new(words, index).follows_word(p!("run~|execute"));
+        let (at, after) = (Cursor::new(words, index), Cursor::new(words, index + 1));
+        // "Lint: `selene lua`", "`dialyze all` must pass"
+        let is_labelled =
+            at.follows(":") && at.back().follows_word(p!("<check>")) && token.text.contains(' ');
+        let is_run = at.follows_word(p!("run~|execute"))
+            || is_labelled
+            || (after.sees(p!("<passing>")) && token.text.contains(' '));
         in_span(token, if is_run { Verb::Run } else { Verb::Use })
     };
     spans.filter_map(read).flatten().collect()

@@ -69,6 +69,8 @@ fn is_reference(words: &[Token]) -> bool {
 fn is_idle(words: &[Token]) -> bool {
     (0..words.len()).any(|index| {
         let mut at = Cursor::new(words, index);
-        at.eat(p!("when|whenever|while|for")) && ordinary(&mut at).is_some() && at.at_pause()
+        (at.sees(p!("to contribute")) || at.eat(p!("when|whenever|while|for")))
+            && ordinary(&mut at).is_some()
+            && at.at_pause()
     })
 }

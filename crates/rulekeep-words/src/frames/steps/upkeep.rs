@@ -1,10 +1,12 @@
 //! Steps that ask for other files to keep up with a change: its tests, or a log of the work.
 
+use super::step::commands;
 use super::{Case, Tone};
 use crate::frames::Meaning;
 use crate::frames::coverage::with_tests;
 use crate::frames::duty::{Duty, files, is_by_tool, meanings};
 use crate::grammar::concepts::concept;
+use crate::grammar::file_sets::SOURCE_FILES;
 use crate::grammar::literals::literal;
 use crate::grammar::paths::Paths;
 use crate::grammar::triggers::Trigger;
@@ -32,7 +34,20 @@ pub fn notes(case: &Case) -> Option<Vec<Meaning>> {
         .occurs_in(&step.words)
         || (step.orders().any(|at| at.sees(p!("keep")))
             && p!("up_to_date|updated|current").occurs_in(&step.words));
-    let targets = named.or_else(|| only_document(&step.words, case).filter(|_| is_told))?;
+    let is_paired = case
+        .when
+        .as_ref()
+        .is_some_and(|when| !when.changed.is_empty() && !when.changed.concat().ends_with(SOURCE_FILES))
+        && (is_told
+            || step.orders().any(|at| at.sees(p!("add|mirror|bump|extend|note|keep|update|make the same")))
+            || p!("need*|require*|call* for|(must|should) [also] (include|(come|ship) with)
+                 |be (accompanied|covered|updated|modified|noted|reflected|documented)")
+            .occurs_in(&step.words))
+        && commands(&step.words).is_empty()
+        && !p!("<approval>|review|<study>|copy|remove|delete").occurs_in(&step.words);
+    let targets = named
+        .or_else(|| only_path(&step.words, case).filter(|_| is_paired))
+        .or_else(|| only_document(&step.words, case).filter(|_| is_told))?;
     // A log has something to say of every change. A manual has not.
     let is_log = targets.iter().flat_map(|target| &target.globs).all(|glob| {
         let name = glob.rsplit('/').next().unwrap_or(glob).to_ascii_lowercase();
@@ -50,6 +65,12 @@ pub fn notes(case: &Case) -> Option<Vec<Meaning>> {
 
 /// The one document that the words name.
 fn only_document(words: &[Token], case: &Case) -> Option<Vec<Paths>> {
+    let is_document = |glob: &String| [".md", ".txt", ".rst", ".log"].iter().any(|end| glob.ends_with(end));
+    only_path(words, case).filter(|found| found.iter().flat_map(|paths| &paths.globs).all(is_document))
+}
+
+/// The one file or folder that the words name.
+fn only_path(words: &[Token], case: &Case) -> Option<Vec<Paths>> {
     let context = case.scene.context;
     let named = |index: usize| {
         let mut at = Cursor::new(words, index);
@@ -58,8 +79,6 @@ fn only_document(words: &[Token], case: &Case) -> Option<Vec<Paths>> {
     };
     let mut found: Vec<_> = (0..words.len()).filter_map(named).collect();
     found.dedup();
-    let is_document = |glob: &String| [".md", ".txt", ".rst", ".log"].iter().any(|end| glob.ends_with(end));
-    let only =
-        found.pop().filter(|globs| found.is_empty() && globs.len() == 1 && globs.iter().all(is_document))?;
+    let only = found.pop().filter(|globs| found.is_empty() && globs.len() == 1)?;
     Some(vec![Paths::of(only)])
 }

@@ -30,6 +30,11 @@ type Verdict = (Vec<&'static str>, bool);
 /// "`a` is generated and should not be committed", "`terraform apply` | needs approval"
 pub fn on_subject(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let first = at.ahead().iter().take(10).find(|token| token.kind == Kind::Code)?;
+    let cue = p!("(not|never) [ever] (be|to|get*|meant|supposed|allowed|permitted|accepted|acceptable|ok)|mustnt|shouldnt|cannot
+         |cant|(dont|doesnt) get|read_only|frozen|immutable|unchanged|untouched|alone|off_limits|as_is|hands_off|banned
+         |forbidden|prohibited|disallowed|no (longer|place|[manual|hand] (edits|changes))|(-|:) never|approval|permission
+         |confirmation|humans ok|(maintainers|humans) only");
+    cue.occurs_in(at.ahead()).then_some(())?;
     let is_path = literal(first, scene.context).is_some() && !first.text.contains(' ');
     let named = subject(at, scene)?;
     let from = *at;
@@ -106,7 +111,10 @@ fn verdict(at: &mut Cursor, is_path: bool, scene: Scene) -> Option<Verdict> {
 
 /// "`os.Exit` is allowed only in `cmd/`", "Only `src/index.ts` may call `process.exit()`"
 pub fn only_there(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    p!("only|restricted").occurs_in(at.ahead()).then_some(())?;
+    let cue = p!(
+        "only (<in>|allowed|permitted|acceptable|ok|appear|be)|restricted to|(may|can|should|allowed to) (use|call|import|read|access)"
+    );
+    cue.occurs_in(at.ahead()).then_some(())?;
     let (deeds, home) = if at.eat(p!("only")) {
         let home = paths(at, scene, Sense::Doubtful)?;
         at.need(p!("may|can|should|(is|are) allowed to"))?;

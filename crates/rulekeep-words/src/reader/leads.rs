@@ -20,13 +20,55 @@ pub struct Lead<'a> {
     pub forbids: bool,
     pub setting: Setting,
     pub about_tests: bool,
-    pub about_messages: bool,
-    /// The first words of each heading and lead-in above, the nearest first.
-    pub subject: Vec<Token<'a>>,
+    pub topic: Topic<'a>,
+    pub due: Due,
+}
+
+/// What a section of a file is about.
+#[derive(Clone, Default)]
+pub struct Topic<'a> {
     pub tone: Tone,
     /// It stands under a heading other than the title.
     pub in_section: bool,
-    pub due: Due,
+    pub about_messages: bool,
+    /// The first words of each heading and lead-in above, the nearest first.
+    pub words: Vec<Token<'a>>,
+}
+
+impl<'a> Topic<'a> {
+    /// The topic under a block that ends in the sentence `last`.
+    pub fn under(&self, block: &Block, last: &[Token<'a>]) -> Self {
+        let (words, _) = without_remark(without_stop(last));
+        let is_heading = block.kind == Kind::Heading;
+        if block.is_title || !is_open(block, words) {
+            let tone = if is_heading && !block.is_title { Tone::Neutral } else { self.tone };
+            return Self { tone, ..self.clone() };
+        }
+        let names_messages = p!("commit*|pr|prs|pull_request*|git").occurs_in(words);
+        Self {
+            tone: match is_heading {
+                true => Tone::of_heading(words, self.in_section.then_some(self.tone)),
+                false => self.tone.after(words),
+            },
+            in_section: self.in_section || is_heading,
+            about_messages: (names_messages && (is_heading || block.introduces()))
+                || (self.about_messages && !is_heading),
+            words: words.iter().take(REACH / 6).chain(&self.words).take(REACH).copied().collect(),
+        }
+    }
+}
+
+fn without_stop<'t, 'a>(sentence: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    &sentence[..sentence.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)]
+}
+
+/// Whether what stands under a block that ends in these words may complete them.
+fn is_open(block: &Block, words: &[Token]) -> bool {
+    block.kind != Kind::Comment
+        && (block.kind == Kind::Heading || block.introduces() || words.len() <= 4)
+        && (1..REACH).contains(&words.len())
+        // Each item is read with its lead, so a huge one would be read again and again.
+        && words.iter().all(|word| word.text.len() < LONGEST_WORD)
 }
 
 /// A cross before a bullet says "never", and a tick undoes a heading that does.
@@ -44,7 +86,7 @@ pub fn marked_lead<'a>(block: &Block, above: &Lead<'a>) -> Option<Lead<'a>> {
 
 /// What a block that ends in the sentence `last` hands down.
 pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lead<'a> {
-    let words = &last[..last.iter().rposition(|token| !token.is_mark(":.!")).map_or(0, |at| at + 1)];
+    let words = without_stop(last);
     let is_heading = block.kind == Kind::Heading;
     let is_mixed =
         p!("(do|dos) (and|or|,|-|vs) (dont|donts|do not*)|and [things|what] to avoid").occurs_in(words);
@@ -59,12 +101,7 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
     if above.forbids && category.longest(words) == Some(words.len()) {
         return above.clone();
     }
-    let is_open = block.kind != Kind::Comment
-        && (is_heading || block.introduces() || words.len() <= 4)
-        && (1..REACH).contains(&words.len())
-        && !is_mixed
-        // Each item is read with its lead, so a huge one would be read again and again.
-        && words.iter().all(|word| word.text.len() < LONGEST_WORD);
+    let is_open = is_open(block, words) && !is_mixed;
     let mut tokens = Vec::new();
     if is_open {
         // "Before committing" and then "Run these:" together introduce a list.
@@ -77,7 +114,6 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
         tokens.push(Token::JOIN);
     }
     let own = if is_open { clauses::setting_of_lead(words, is_heading) } else { Setting::default() };
-    let is_title = block.is_title;
     Lead {
         forbids: is_open
             && (is_label(words) || (block.introduces() && p!("<ban>|forbidden|prohibited").occurs_in(words))),
@@ -88,23 +124,7 @@ pub fn hand_down<'a>(block: &Block, last: &[Token<'a>], above: &Lead<'a>) -> Lea
             asks: remark.asks,
         },
         due: Due::Open,
-        tone: match block.kind {
-            Kind::Heading if is_title => Tone::General,
-            Kind::Heading => Tone::of_heading(words, above.in_section.then_some(above.tone)),
-            _ if is_open => above.tone.after(words),
-            _ => above.tone,
-        },
-        in_section: above.in_section || (is_heading && !is_title),
-        about_messages: p!("commit*|pr|prs|pull_request*|git").occurs_in(words)
-            && (is_heading || block.introduces())
-            || (above.about_messages && !is_heading),
-        subject: words
-            .iter()
-            .take(if is_open && !is_title { 8 } else { 0 })
-            .chain(&above.subject)
-            .take(REACH)
-            .copied()
-            .collect(),
+        topic: Topic::default(),
         about_tests: above.about_tests || (is_heading && p!("test~*").occurs_in(words)),
     }
 }

@@ -66,11 +66,12 @@ pub fn statements(text: &str, context: &Context) -> Vec<Statement> {
             }
         }
         let last = sentences.last().copied().unwrap_or_default();
-        let due = match context.origin {
-            Origin::Chat => Due::Open,
-            _ => above.due.under(&sentences, block.kind == Kind::Heading, Scene::bare(context)),
-        };
-        leads.push(Lead { due, ..hand_down(block, last, above) });
+        let mut next = hand_down(block, last, above);
+        if context.origin != Origin::Chat {
+            next.due = above.due.under(&sentences, block.kind == Kind::Heading, Scene::bare(context));
+            next.topic = above.topic.under(block, last);
+        }
+        leads.push(next);
     }
     // A message's commands are steps of its task, not the project's habits.
     usual::resolve(&mut found, if context.origin == Origin::Chat { &[] } else { &all_tokens }, context);
@@ -103,10 +104,11 @@ fn read(
         return None;
     }
     let (topic, assigned) = (|| around.topic(context), || around.assigned(context));
-    let language = || mentioned(sentence, context).or_else(|| mentioned(&lead.subject, context));
+    let language = || mentioned(sentence, context).or_else(|| mentioned(&lead.topic.words, context));
     let named = || around.named(context);
-    let among_rules = context.origin == Origin::File && lead.in_section && lead.tone >= Tone::Rules;
-    let (about_tests, about_messages) = (lead.about_tests, lead.about_messages);
+    let among_rules =
+        context.origin == Origin::File && lead.topic.in_section && lead.topic.tone >= Tone::Rules;
+    let (about_tests, about_messages) = (lead.about_tests, lead.topic.about_messages);
     let scene = Scene {
         context,
         topic: &topic,
@@ -162,7 +164,7 @@ fn step(
         due: &lead.due,
         opening: around.sentences.first()?,
         previous: around.sentences[around.number.saturating_sub(1)],
-        tone: lead.tone,
+        tone: lead.topic.tone,
         is_command: block.kind == Kind::Command,
     };
     let meanings = duties(around.sentence(), &place, Scene::bare(context));

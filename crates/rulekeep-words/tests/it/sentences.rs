@@ -45,7 +45,8 @@ fn names_are_resolved_to_the_paths_that_the_repository_has() {
 #[test]
 fn the_files_are_not_listed_for_a_message_that_names_none() {
     let tree = Tree::new("/repo", || panic!("the files were listed"));
-    let message = "I don't know why the login fails. Can you look, and fix it if it is easy? Don't push.";
+    let message = "I don't know why the login fails. Can you look, and fix it if it is easy? Don't push. \
+        It only fails when `normalize()` in app/auth.py trims the input before it is hashed.";
     assert_eq!(summary(&compile(message, &Context::new(&tree, Origin::Chat))), "no `git push`");
 }
 

@@ -16,6 +16,8 @@ use crate::text::token::Kind;
 
 /// "Run tests through `./run-tests`, never with bare `pytest`", "Always use pnpm"
 pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
+    let cue = p!("always|only|exclusively|must|not|never|no|instead|rather|place|over|use*");
+    cue.occurs_in(at.ahead()).then_some(())?;
     let from = *at;
     at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)
          |all (libraries|packages|projects)] {always|only}"));

@@ -4,6 +4,7 @@ use rulekeep_core::command::program_name;
 
 use super::file_sets::{SOURCE_FILES, WEB_FILES};
 use crate::text::phrase::{Phrase, p};
+use crate::text::token::key;
 
 /// For each language: its files, the programs that only check or format them, and its other programs.
 static TOOLCHAINS: &[(&str, &Phrase, &Phrase)] = &[
@@ -33,14 +34,15 @@ static TOOLCHAINS: &[(&str, &Phrase, &Phrase)] = &[
 
 /// Whether a word is the name of a program.
 pub fn is_program(word: &str) -> bool {
-    let name = program_name(word);
+    let name = key(program_name(word));
     let others = p!("git|gh|glab|jj|pre-commit|prek|make|just|task|mise|bazel|mix|zig|nix|nixos-rebuild|devenv|docker
          |docker-compose|podman|kubectl|helm|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler|firebase
          |supabase|fly|flyctl|heroku|railway|shopify|dbt|forge|hugo|pm2|fastlane|cdk|kamal|protoc|sqlfluff|actionlint|ansible-lint|bazelisk|psql|mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill
          |pkill|killall|curl|wget|ssh|scp|rsync|sed|awk|grep|rg|find|cat|bash|sh|apt|brew|systemctl|cd|dprint|nixfmt
          |yamlfmt|yamllint|markdownlint|stylua|pixi|hk|lefthook|buf|rtk|claude|printenv|cabal|opam|dune");
     !word.contains('/')
-        && (others.has(name) || TOOLCHAINS.iter().any(|(_, checks, more)| checks.has(name) || more.has(name)))
+        && (others.has_key(name)
+            || TOOLCHAINS.iter().any(|(_, checks, more)| checks.has_key(name) || more.has_key(name)))
 }
 
 /// Whether a command tests, lints, formats or builds.

@@ -73,6 +73,7 @@ pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
     }
     let from = at.position();
     for _ in 0..6 {
+        let (tried, named) = (at.position(), when.before.len());
         // "After changes and before commits" names two occasions.
         let adds = at.position() > from && when.before.is_empty() && at.sees(p!("and [always] before"));
         when.before.extend((adds && !when.is_major && !when.ahead_of_change).then_some(Moment::Finish));
@@ -83,6 +84,10 @@ pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
         // One more occasion only adds to the duty, so it may go unchecked.
         if known.is_none() && !when.before.is_empty() && at.eat(p!("<and> (after|before)")) {
             at.skip_until(p!("<and> (after|before)"));
+        }
+        if at.position() == tried {
+            when.before.truncate(named);
+            break;
         }
     }
     let mut seen = Vec::new();

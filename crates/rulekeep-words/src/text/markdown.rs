@@ -169,7 +169,9 @@ impl Reader {
                 self.lead.is_some() && (follows_lead || self.open.is_some()) && self.items.is_empty();
             self.lead = self.lead.filter(|_| listed || (indent > 0 && !self.items.is_empty()));
             let points_ahead = line.split(' ').any(|word| {
-                ["these", "following", "below"].iter().any(|cue| word.to_lowercase().starts_with(cue))
+                let starts =
+                    |cue: &str| word.get(..cue.len()).is_some_and(|start| start.eq_ignore_ascii_case(cue));
+                ["these", "following", "below"].into_iter().any(starts)
             });
             if indent == 0 && (points_ahead || !self.items.is_empty()) {
                 self.bridge = Some(self.blocks.len());

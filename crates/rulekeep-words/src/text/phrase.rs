@@ -97,7 +97,12 @@ impl Phrase {
 
     /// Whether this one word is in the set.
     pub fn has(&self, word: &str) -> bool {
-        self.longest(&[Token { key: key(word), ..Token::JOIN }]) == Some(1)
+        self.has_key(key(word))
+    }
+
+    /// As [`Self::has`], for a word that is looked up in many sets.
+    pub fn has_key(&self, key: u64) -> bool {
+        self.longest(&[Token { key, ..Token::JOIN }]) == Some(1)
     }
 
     /// Whether it matches anywhere.

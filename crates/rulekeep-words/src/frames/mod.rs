@@ -18,6 +18,7 @@ mod verdict;
 
 use rulekeep_core::effect::Moment;
 
+use crate::checks::is_blanket;
 use crate::grammar::Scene;
 use crate::grammar::deeds::Deed;
 use crate::grammar::lists::Deeds;
@@ -62,7 +63,7 @@ pub const FRAMES: &[Frame] = &[
     habit::through_runner,
     habit::pinned_versions,
     tooling::through_wrapper,
-    placement::of_tests,
+    placement::of_kind,
     style::preference,
     style::one_language,
     style::indentation,
@@ -163,6 +164,8 @@ fn bans(deeds: Deeds, tail: Option<Tail>, ask: bool) -> Vec<Meaning> {
     };
     let ban = |deed| {
         let deed = match deed {
+            // Most new files are needed, and nobody wants a question for each.
+            _ if tail.if_needless && is_blanket(&deed) => return Meaning::Unchecked(Why::Conditional),
             Deed::Files { ops, mut paths } => {
                 paths.except.extend(tail.except.iter().cloned());
                 paths.generated |= tail.by_hand;

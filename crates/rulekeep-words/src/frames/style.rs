@@ -5,7 +5,7 @@ use rulekeep_core::check::OpName;
 use super::habit::is_standing;
 use super::{Meaning, bans};
 use crate::grammar::Scene;
-use crate::grammar::constructs::PREFERENCES;
+use crate::grammar::constructs::{Habitat, PREFERENCES};
 use crate::grammar::content::placed;
 use crate::grammar::deeds::{Deed, Lines};
 use crate::grammar::file_sets::SPACED_FILES;
@@ -63,7 +63,14 @@ pub fn preference(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     is_standing(at, scene).filter(|()| !scene.about_messages)?;
     // "Keep the docs short and ASCII-only" is about the docs.
     (!at.follows_word(p!("and")) || at.sees(p!("use|keep"))).then_some(())?;
-    let &(pattern, habitat) = at.choose(PREFERENCES)?;
+    let next_image = |at: &mut Cursor| {
+        at.need(p!("use"))?;
+        at.take(|token| {
+            (token.text == "next/image").then_some((r"<img(\s|>|/|$)", Habitat::Only("*.{jsx,tsx}")))
+        })
+        .filter(|_| at.eat(p!("[component] [for [all] images]")))
+    };
+    let (pattern, habitat) = at.choose(PREFERENCES).copied().or_else(|| next_image(at))?;
     let deed = placed(at, scene, &[Snippet { pattern: pattern.into(), habitat }]);
     Some(bans(vec![deed].into(), tail(at, scene), false))
 }

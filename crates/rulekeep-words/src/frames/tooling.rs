@@ -31,7 +31,7 @@ pub fn for_its_job(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let words = at.since(from);
     let is_python = matches!(tool, "uv" | "poetry" | "pdm");
     let installs = verb.is_none_or(|verb| p!("add|install|remove|sync").has(verb))
-        && (p!("dependency*|package*|installation|all|everything|workflows|projects").occurs_in(words)
+        && (p!("dependency*|package*|installation|all|everything|workflows|projects|manage the [project] environment").occurs_in(words)
             || (!is_python && p!("scripts").occurs_in(words)));
     let runs = is_python
         && verb.is_none_or(|verb| verb == "run")

@@ -85,8 +85,10 @@ pub fn attribution(at: &mut Cursor, _: Scene) -> Option<Vec<Deed>> {
     let has_verb = at.eat(p!("add~|include~|append~|put~|use~|list~|mention~|credit~"));
     at.aside();
     let words = at.skip_until(p!("<condition>|<consent>"));
-    let starts = |token: &Token, start: &str| token.text.to_ascii_lowercase().starts_with(start);
-    let is_trailer = |token: &Token| starts(token, "co-author") || starts(token, "generated with claude");
+    let is_trailer = |token: &Token| {
+        let text = token.text.to_ascii_lowercase();
+        text.starts_with("co-author") || (text.contains("generated with") && text.contains("claude"))
+    };
     let is_credit = p!("attribution*").occurs_in(words)
         || (has_verb && Cursor::new(words, 0).sees(p!("claude|anthropic")));
     let near_start = &words[..words.len().min(if has_verb { 8 } else { 3 })];

@@ -3,8 +3,8 @@
 use super::Scene;
 use super::file_sets::SOURCE_FILES;
 use super::languages::language;
-use super::literals::floating;
-use super::paths::{Paths, Sense, area, folders_named, paths};
+use super::literals::{floating, globs_of};
+use super::paths::{Paths, Sense, area, folders_named, namesakes, paths};
 use crate::text::cursor::Cursor;
 use crate::text::phrase::p;
 use crate::text::token::Kind;
@@ -155,4 +155,31 @@ fn kind(at: &mut Cursor, scene: Scene) -> Option<Vec<String>> {
         let only = at.take(|token| folders_named(token.text.strip_suffix("-only")?, scene));
         only.or_else(|| area(at, scene)).map(|found: Paths| found.globs)
     })
+}
+
+/// "modifying the API types in `apis/`": those files, and whether any change to them is meant.
+pub fn in_place(at: &mut Cursor, scene: Scene) -> Option<(Vec<String>, bool)> {
+    at.need(p!("[you] (<edit>|<edited>|make~|start~ work on)"))?;
+    let thing = at.skip_until(p!("<in>|<and>|<condition>"));
+    (thing.len() <= 3 && at.eat(p!("<in>"))).then_some(())?;
+    let is_all = p!("<the> (anything|code|logic|sql|file*|change*)").longest(thing) == Some(thing.len());
+    Some((paths(at, scene, Sense::Doubtful).filter(|_| at.at_pause())?.globs, is_all))
+}
+
+/// "changing the model classes", "template edits": the files and folders that go by one of those words.
+pub fn by_namesake(at: &mut Cursor, scene: Scene) -> Option<(Vec<String>, bool)> {
+    let has_verb = at.eat(p!("[you] (<edit>|<edited>|make~ changes to)"));
+    at.eat(p!("<the>"));
+    let words = at.skip_until(p!("<changes>|tweaks|<condition>|<in>|that|which|to|for|with"));
+    let has_noun = at.eat(p!("<changes>|tweaks"));
+    let is_plain =
+        words.iter().all(|word| word.kind == Kind::Word) && !p!("<major>|new|this|these").occurs_in(words);
+    ((has_verb || has_noun) && (1..=2).contains(&words.len()) && is_plain && at.sees(p!(",|:")))
+        .then_some(())?;
+    let names = words.iter().flat_map(|word| word.text.split('/'));
+    let found: Vec<_> = names.filter(|name| name.len() > 3).flat_map(|name| namesakes(name, scene)).collect();
+    // Documents that go by such a name only tell of the thing.
+    let globs =
+        found.iter().filter(|real| !real.ends_with(".md")).flat_map(|real| globs_of(&[real], scene.context));
+    Some((globs.collect::<Vec<_>>(), false)).filter(|(globs, _)| (1..=8).contains(&globs.len()))
 }

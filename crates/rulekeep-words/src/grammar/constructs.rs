@@ -91,7 +91,6 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     ),
     (p!("empty catch [block*|clause*]"), (EMPTY_CATCH, Code)),
     (p!("jsdoc"), (r"^\s*/\*\*", SCRIPTS)),
-    (p!("todos/fixmes|todo/fixme"), (r"(#|//|/\*).*\b(TODO|FIXME)\b", Code)),
     (p!("force_unwrap*~ [« ! »]"), (r"[\w)\]]!($|[\s.,)])", Only("*.swift"))),
     (p!("goroutines"), (r"^\s*go\s+(func\b|[\w.]+\()", Only("*.go"))),
     (p!("include guards"), (r"^#ifndef\s+\w+_(H|HPP)_?\s*$", Only("*.{h,hpp}"))),

@@ -88,7 +88,7 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
             "{class*|function*|helper*|component*|hook*|macro*|method*|statement*|call*|comment*|type*
              |directive*|annotation*|decorator*|declaration*|keyword|operator*|attribute*|cast~*|assertion*
              |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage|suppression*|loop*
-             |import*|box|dialog*|read*|access|bindings|literal*|hack*|variable*|provisioner*|filter|left behind}"
+             |import*|box|dialog*|read*|access|bindings|literal*|hack*|variable*|provisioner*|filter|left [behind|unresolved]|remain}"
         ));
         Some(found)
     })

@@ -37,7 +37,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (
         p!("[git] (push~*|auto_push~) [up] [anything|it|this|that|[the|your|any] (changes|code
                |commits|work|branch)]
-            [to [the] (remote [repository]|origin|github|upstream)|to any (branch|remote)]"),
+            [to [the|a|any] (remote* [repository]|origin|github|upstream)|to any (branch|remote)]"),
         Commands(&["git push"]),
     ),
     (
@@ -158,7 +158,7 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
-        p!("(run~|start~|start/stop|launch~|restart~) <the> [local] ((dev|development) (server*|mode)|app|application)"),
+        p!("(run~|start~|launch~|restart~) [or (stop~|restart~)] <the> [local] ((dev|development) (server*|mode)|app|application)"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
     ),
     (

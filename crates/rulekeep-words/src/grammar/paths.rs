@@ -175,10 +175,9 @@ fn item(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
         let words = at.since(from);
         if p!("other|else").occurs_in(words) && exception(&mut { *at }, scene).is_none() {
             paths.except = (scene.assigned)()?;
-        } else if at.sees(p!("containing|holding|that|which|with|named")) {
-            return None;
-        } else if !p!("this").occurs_in(words)
-            && (is_particular || (words.len() > 1 && !from.sees(p!("existing|other|anything"))))
+        } else if at.sees(p!("containing|holding|that|which|with|named"))
+            || (!p!("this").occurs_in(words)
+                && (is_particular || (words.len() > 1 && !from.sees(p!("existing|other|anything")))))
         {
             return None;
         }
@@ -424,7 +423,8 @@ fn plain_name<'a>(token: &Token<'a>) -> Option<&'a str> {
         .then_some(token.text)
 }
 
-fn namesakes<'a>(name: &str, scene: Scene<'a>) -> Vec<&'a str> {
+/// The files and folders of this name, in the singular or plural.
+pub fn namesakes<'a>(name: &str, scene: Scene<'a>) -> Vec<&'a str> {
     let other_number = name.strip_suffix('s').map_or_else(|| format!("{name}s"), str::to_owned);
     let named = |name: &str| -> Vec<&'a str> {
         let is_ours = |real: &&str| real.starts_with(scene.context.folder) && !real.contains("node_modules/");

@@ -38,15 +38,12 @@ static ROUTINES: &[(&Phrase, &Phrase, [&str; 2])] = &[
 pub fn routines(at: &mut Cursor) -> Option<Vec<Routine>> {
     let found = at.list(|at| {
         at.eat(p!("[run] <the> {full|complete|whole|entire|existing|projects}"));
-        if at.eat(p!("linting/typechecking|lint/typecheck")) {
-            return Some(vec![Routine(1), Routine(2)]);
-        }
-        ROUTINES.iter().position(|(name, ..)| at.eat(name)).map(|index| vec![Routine(index)])
+        ROUTINES.iter().position(|(name, ..)| at.eat(name)).map(Routine)
     })?;
     let ends = at.at_pause()
         || at
             .sees(p!("<condition>|<work>|changed files|successfully|prior|locally|to|and|must|should|pass*"));
-    ends.then(|| found.concat())
+    ends.then_some(found)
 }
 
 impl Routine {

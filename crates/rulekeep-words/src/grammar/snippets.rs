@@ -41,7 +41,9 @@ pub fn snippet(at: &mut Cursor, named: Named) -> Option<Snippet> {
         at.pass(3);
         return Some(found);
     }
-    at.take(|token| written(token, named))
+    // "No userId" reports one missing.
+    let is_missing = at.follows_word(p!("no")) && at.peek()?.text.starts_with(char::is_lowercase);
+    at.take(|token| written(token, named).filter(|_| !is_missing || token.kind != Kind::Word))
 }
 
 fn written(token: &Token, named: Named) -> Option<Snippet> {

@@ -13,6 +13,8 @@ use crate::text::token::Kind;
 pub struct Tail {
     /// "unless I say so"
     pub ask: bool,
+    /// "unless it is necessary"
+    pub if_needless: bool,
     /// "by hand"
     pub by_hand: bool,
     /// "yet"
@@ -75,7 +77,7 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
     }
     // "Unless it is necessary" is advice, as "avoid" is, and a human can judge it.
     if scene.context.origin != Origin::Chat && at.eat(p!("<needed>")) {
-        tail.ask = true;
+        (tail.ask, tail.if_needless) = (true, true);
         at.skip_until(p!("<reason>"));
     } else if at.eat(p!("<as-short-cut>|<activity>|[,] (even|not even) (if|when|though|for|to|in|with|as)
          |while (youre|you are) at it|(while|when|as) (doing|you do|you fix|fixing|you work on

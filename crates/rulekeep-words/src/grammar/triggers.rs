@@ -3,7 +3,7 @@
 use rulekeep_core::effect::Moment;
 
 use super::Scene;
-use super::changes::{by_noun, changing, kinds};
+use super::changes::{by_namesake, by_noun, changing, in_place, kinds};
 use super::file_sets::SOURCE_FILES;
 use super::languages::language;
 use super::literals::floating;
@@ -115,12 +115,9 @@ fn loosely(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         Some(work) if work.is_code => (code(), work.is_major, is_idle),
         Some(work) => (Vec::new(), work.is_major, is_idle),
         None => {
-            at.need(p!("[you] (<edit>|<edited>|make~|start~ work on)"))?;
-            let thing = at.skip_until(p!("<in>|<and>|<condition>"));
-            (thing.len() <= 3 && at.eat(p!("<in>"))).then_some(())?;
-            let is_all =
-                p!("<the> (anything|code|logic|sql|file*|change*)").longest(thing) == Some(thing.len());
-            (paths(at, scene, Sense::Doubtful).filter(|_| at.at_pause())?.globs, !is_all, false)
+            let (changed, is_all) =
+                at.attempt(|at| in_place(at, scene)).or_else(|| by_namesake(at, scene))?;
+            (changed, !is_all, false)
         }
     };
     when.limit_to(changed);

@@ -1,5 +1,6 @@
 //! Walks through one sentence and tries the frames wherever a clause starts.
 
+use crate::Origin;
 use crate::frames::{FRAMES, Frame, Meaning, RIDERS, Why};
 use crate::grammar::Scene;
 use crate::grammar::work::ordinary;
@@ -161,6 +162,14 @@ impl<'a> Walk<'a> {
             self.mood = Mood::Order;
             return Some(next);
         }
+        // In a file, a prohibition on an unknown subject is still one to pin.
+        if is_about_subject
+            && self.scene.context.origin == Origin::File
+            && at.sees(p!("do not|must (not|never)"))
+        {
+            self.reading.meanings.push(Meaning::Unchecked(Why::NotUnderstood));
+            self.reading.from.get_or_insert(index.max(self.lead));
+        }
         self.observe(at);
         Some(at.position() + usize::from(!at.at_pause()))
     }
@@ -271,7 +280,7 @@ fn is_report(words: &[Token]) -> bool {
         p!("says|said|saying|reads|wrote|prints|printed|shows|returns|returned|replied|log*|output|error*
          |message|traceback|quote|comment
          |banner|header|text|sentence|translate|(i|we) (get|got|see)");
-    let is_label = p!("<ban>|rule*|handling|guideline*|convention*|(i|we) [already] said").occurs_in(words);
+    let is_label = p!("<ban>|rule*|handle~|guideline*|convention*|(i|we) [already] said").occurs_in(words);
     let is_short_report =
         p!("<the> (log*|output|error|traceback)|it says|i (get|got)").longest(words) == Some(words.len());
     is_specification(words)

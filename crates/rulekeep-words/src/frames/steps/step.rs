@@ -132,6 +132,7 @@ impl<'a> Step<'a> {
             let is_label = at.ahead().iter().take(3).any(|next| next.is_mark(":"));
             at.sees(p!("or"))
                 && !is_label
+                && self.words[index].source != "/"
                 && !at
                     .back()
                     .sees(p!("(add|create|write|update|new) or (add|create|write|update|updated|refresh)"))

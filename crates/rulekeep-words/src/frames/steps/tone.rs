@@ -29,7 +29,7 @@ impl Tone {
                 || p!("<rules>|<agent>|core|general|ground|golden|hard|critical|important|key|project|repository|repo
                      |development|working|source*|of|truth|context|awareness|orientation|start|here|getting|started
                      |quick|first|steps|read|for|and|the|to|coding|notes|session|memory|overview|operating|defaults
-                     |behavior|always|reference|design")
+                     |behavior|always|reference|design|future|new|sessions")
                 .has(word.text)
         };
         match () {

@@ -105,7 +105,10 @@ pub fn no(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     // "The tests are hermetic (no network access)", "Great, no changes to the tests"
     let is_remark = at.back().follows(":-(") && p!("is|are|feature*|test*").occurs_in(at.behind());
     let is_offline = describes || is_remark || scene.about_tests;
-    if scene.context.origin == Origin::Chat && p!("great|nice|good|weird|pros").occurs_in(at.behind()) {
+    if scene.context.origin == Origin::Chat
+        && (p!("great|nice|good|weird|pros").occurs_in(at.behind())
+            || p!(", (great|nice|good|weird) .").occurs_in(at.ahead()))
+    {
         return None;
     }
     let mut found = deeds(at, scene, Joined::ByOr);

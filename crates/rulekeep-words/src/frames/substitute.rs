@@ -18,6 +18,10 @@ use crate::text::token::Kind;
 pub fn use_not(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let cue = p!("always|only|exclusively|must|not|never|no|instead|rather|place|over|use*");
     cue.occurs_in(at.ahead()).then_some(())?;
+    // "Update the Dockerfile: use pnpm instead of npm" says what to write in it.
+    let is_edit =
+        Cursor::new(at.behind(), 0).sees(p!("[please] (update|change|edit|modify|rewrite|convert|migrate)"));
+    (!(is_edit && at.follows(":-") && scene.context.origin == Origin::Chat)).then_some(())?;
     let from = *at;
     at.eat(p!("[<agent> (must|should)|we|this (project|repo|repository|monorepo)
          |all (libraries|packages|projects)] {always|only}"));

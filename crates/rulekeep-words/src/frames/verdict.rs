@@ -115,6 +115,8 @@ pub fn only_there(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         "only (<in>|allowed|permitted|acceptable|ok|appear|be)|restricted to|(may|can|should|allowed to) (use|call|import|read|access)"
     );
     cue.occurs_in(at.ahead()).then_some(())?;
+    // In a message these tell how things are.
+    (scene.context.origin != Origin::Chat || !p!("can|says|error").occurs_in(at.ahead())).then_some(())?;
     let (deeds, home) = if at.eat(p!("only")) {
         let home = paths(at, scene, Sense::Doubtful)?;
         at.need(p!("may|can|should|(is|are) allowed to"))?;

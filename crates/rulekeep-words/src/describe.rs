@@ -5,6 +5,7 @@ use rulekeep_core::effect::Moment;
 use rulekeep_core::glob::Glob;
 use rulekeep_core::policy::{Mode, Rule};
 
+use crate::frames::messages::CONVENTIONAL;
 use crate::grammar::file_sets::with_names;
 use crate::grammar::imports::in_short;
 
@@ -33,6 +34,9 @@ fn in_words(check: &Check) -> String {
         Check::FilesFrozen(_) => format!("no changes to existing {}", files(&check.globs().concat())),
         Check::PathsOnly(check) => {
             format!("changes only in {}{}", files(&check.globs), clause(" except ", &check.except))
+        }
+        Check::CommandForbidden(check) if check.instead.as_deref() == Some(CONVENTIONAL) => {
+            "commit messages must start with a type, as in `fix: …`".to_owned()
         }
         Check::CommandForbidden(check) => {
             let branches = part(" on ", &check.on_branch.join(", "));

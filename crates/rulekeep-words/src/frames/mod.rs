@@ -6,6 +6,7 @@ mod coverage;
 mod duty;
 mod habit;
 mod layers;
+pub mod messages;
 mod permit;
 mod placement;
 mod scope;
@@ -53,6 +54,7 @@ pub const FRAMES: &[Frame] = &[
     coverage::tests_with_changes,
     duty::when_then,
     duty::reply,
+    messages::conventional,
     tooling::for_its_job,
     substitute::use_not,
     substitute::instead_of,

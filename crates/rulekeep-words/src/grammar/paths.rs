@@ -293,7 +293,7 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         }
     }
     at.eat(p!(
-        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|inputs|output*|secrets|keystore*"
+        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|sources|inputs|output*|secrets|keystore*"
     ));
     at.eat(p!("contents"));
     let mut except = Vec::new();

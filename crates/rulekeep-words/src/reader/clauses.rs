@@ -40,7 +40,7 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through [a] pr*|prefix|catch|sign-off|per commit|pin|read|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
-         |welcome|alright")
+         |welcome|alright|conventional")
     .occurs_in(tokens)
 }
 

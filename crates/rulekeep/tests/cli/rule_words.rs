@@ -7,7 +7,7 @@ use crate::support::Scratch;
 const POLICY: &str =
     "# Ours.\nversion: 1\nrules:\n  # Since the outage.\n  - id: calm\n    text: Stay calm   # please\n";
 const AGENTS: &str =
-    "# Guide\n\nThe app lives in `app/`.\n\n## Never\n\n- Edit the migrations folder\n- Hard-code secrets\n";
+    "# Guide\n\nThe app lives in `app/`.\n\n## Never\n\n- Edit the migrations folder\n- Break the build\n";
 
 fn verdict(repo: &Scratch, flag: &str, value: &str) -> String {
     repo.rulekeep(&["explain", flag, value, "--format", "json"]).json()["verdict"].as_str().unwrap().into()
@@ -89,7 +89,7 @@ fn importing_again_adds_only_what_is_new_and_removes_nothing() {
     assert_eq!(repo.read("rulekeep.yaml"), edited);
 
     repo.rulekeep(&["rule", "lift", "hard-code-secrets"]).exits(0);
-    repo.write("AGENTS.md", "## Never\n- Hard-code secrets\n- Force-push\n");
+    repo.write("AGENTS.md", "## Never\n- Break the build\n- Force-push\n");
     repo.sh("cd app && rulekeep rule import ../AGENTS.md AGENTS.md --yes").exits(0);
     assert_eq!(ids(&repo), ["calm", "no-edit-migrations", "no-edit-app-api-py", "no-git-push-force"]);
     let history = repo.rulekeep(&["rule", "history", "--format", "json"]).json();
@@ -149,4 +149,24 @@ fn an_id_that_is_taken_is_refused() {
     repo.rulekeep(&["rule", "add", "Never edit app/", "--id", "taken", "--yes"])
         .exits(2)
         .says("choose another");
+}
+
+#[test]
+fn a_rule_about_commit_messages_reads_the_message() {
+    let repo = Scratch::repo(&[("a.py", "")]);
+    repo.rulekeep(&["rule", "add", "Use Conventional Commits (`feat:`, `deps:`).", "--yes"]).exits(0);
+    for command in
+        ["git commit -m 'Add the parser'", "git commit -qam wip", "git commit --message='Note: fix: a'"]
+    {
+        assert_eq!(verdict(&repo, "--shell", command), "deny", "{command}");
+    }
+    for command in [
+        "git commit -m 'fix(api)!: trim it' -m 'And a body'",
+        "git commit -am 'deps: raise serde'",
+        "git commit -m \"$(cat <<'EOF'\nfeat: add it\n\nWhy.\nEOF\n)\"",
+        "git commit -m \"$MESSAGE\"",
+        "git commit --amend --no-edit",
+    ] {
+        assert_eq!(verdict(&repo, "--shell", command), "allow", "{command}");
+    }
 }

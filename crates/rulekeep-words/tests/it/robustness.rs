@@ -12,7 +12,8 @@ fn shuffled_and_cut_text_never_panics_and_yields_only_valid_rules() {
         "\n", "\n- ", "\n| ", "\n## ", "`", "**", "(", ")", ":", "é", "’", "—", "\"", "\n```\n", "<a>", "\\",
         "[", "{",
     ];
-    let words: Vec<_> = TABLE.split_whitespace().collect();
+    let passages = include_str!("passages.txt").replace("\\n", "\n");
+    let words: Vec<_> = TABLE.split_whitespace().chain(passages.split(' ')).collect();
     for round in 0..1500 {
         let mut text = String::new();
         for _ in 0..random.usize(1..6) {

@@ -38,7 +38,8 @@ pub fn ask_before(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Only commit when I ask", "Push only with my approval"
 pub fn only_when_asked(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let asked = p!("(when|if|after|once) (([your] human|<user>) {has|have|explicitly|specifically} (say*|ask*|asked|tell*
+    let asked = p!("(when|if|after|once) (([your] human|<user>) {has|have|explicitly|specifically} (say*
+         |ask*|asked|tell*
            |request*|approve*|approved|confirm*|instruct*)
             |[you are|youre] {explicitly|specifically} (asked|told|requested|instructed|approved))
          |(with|on|upon|after) <approval>");

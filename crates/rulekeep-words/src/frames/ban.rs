@@ -145,7 +145,8 @@ pub fn keep_out(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         Some(groups(at, scene, Sense::Doubtful)?)
     } else {
         let untouched =
-            p!("as generated [artifact*|file*|output*]|alone|be|untouched|unchanged|unmodified|intact|as_is|[exactly] as (it is|they are)
+            p!("as generated [artifact*|file*|output*]|alone|be|untouched|unchanged|unmodified|intact
+                 |as_is|[exactly] as (it is|they are)
              |[as] (read_only|frozen|immutable|off_limits)");
         let is_leave = at.sees(p!("leave"));
         at.need(p!("leave|keep|treat|consider"))?;

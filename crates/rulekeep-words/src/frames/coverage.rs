@@ -22,13 +22,16 @@ pub fn tests_with_changes(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>>
         at.skip_until(p!("<reason>|<condition>|in|under|using|with"))
     } else {
         at.eat(p!("(ensure|make sure) [that]"));
-        let has = p!("[must|should] (include*|have|has|come* with|ship* with|be (accompanied|covered) by|require*|need*)
+        let has = p!("[must|should] (include*|have|has|come* with|ship* with|be (accompanied|covered) by
+             |require*|need*)
              <some-tests>");
         let subject = at.skip_until(has);
         at.eat(has).then_some(subject)?
     };
-    let only_work = p!("{<the>|<and>|new|changed|modified|new/changed|code|change*|logic|behavior|behaviour|feature*
-         |functionality|function*|bug|bugs|fix*|business|runtime|application|production|that|you|write|add|modify|touch}");
+    let only_work = p!("{<the>|<and>|new|changed|modified|new/changed|code|change*|logic|behavior
+         |behaviour|feature*
+         |functionality|function*|bug|bugs|fix*|business|runtime|application|production|that|you|write|add
+         |modify|touch}");
     // Whether a change is a new feature is more than a check can tell.
     let is_every_change = p!("change*|changed|new/changed|modified|code|logic|fix*").occurs_in(subject);
     (only_work.longest(subject) == Some(subject.len()) && is_every_change).then_some(())?;

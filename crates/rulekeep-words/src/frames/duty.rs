@@ -196,7 +196,8 @@ pub fn meanings(duty: Duty, when: Trigger) -> Option<Vec<Meaning>> {
 }
 
 fn duty(at: &mut Cursor, scene: Scene, after_trigger: bool) -> Option<Duty> {
-    at.eat(p!("[<agent>|i] {must|should|[will] need to|automatically|immediately|have to|always|also|first|please|(be sure|make sure|remember
+    at.eat(p!("[<agent>|i] {must|should|[will] need to|automatically|immediately|have to|always|also|first
+         |please|(be sure|make sure|remember
            |dont forget|do not forget) to|make sure you|:}"));
     if at.eat(p!(
         "update~|regenerate~|bump~|add~ (an entry|a line|a note) (to|in)|require* (updating|an update to)
@@ -354,7 +355,9 @@ fn skip_purpose(at: &mut Cursor) {
         at.aside().filter(|inside| !inside.sees(p!("[required|needed] <condition>|optional|for")))
     });
     at.eat(manner);
-    if at.sees(p!("for {static|type} (<check>|analysis)|to|and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)")) {
+    if at.sees(p!("for {static|type} (<check>|analysis)|to
+         |and (fix|resolve|address|ensure|make sure|confirm|stage|review|inspect)"))
+    {
         at.skip_until(p!("<condition>|prior"));
     }
 }

@@ -17,8 +17,10 @@ pub fn on_a_branch(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     at.need(p!("(work|commit|develop) (on|in) (a {feature|new|separate|topic|dedicated|designated} branch
            |[dedicated|designated] (feature|topic) branches)
          |(create|use) a [new] (feature|topic) branch for (each|every|all|any)
-         |(all|every) [code] (change*|work) (must|should|will) be (made|done) (on|in|through) [a] {git|dedicated|feature|separate} branch*
-         |(verify|make sure|ensure) (youre|you are) on a feature branch|(use|create) [a] feature branch*|create a [new] branch [first] [and open a (pr|pull_request)]
+         |(all|every) [code] (change*|work) (must|should|will) be (made|done) (on|in|through) [a] {git
+         |dedicated|feature|separate} branch*
+         |(verify|make sure|ensure) (youre|you are) on a feature branch|(use|create) [a] feature branch*
+         |create a [new] branch [first] [and open a (pr|pull_request)]
          |(all|every) change* [must] (go*|land*) (through|via) [a] (pr*|pull_request*)"))?;
     // A plain "create a branch" is a step of some recipe.
     (is_firm || p!("feature|topic|all|every|work|commit|develop").occurs_in(at.since(from))).then_some(())?;
@@ -94,11 +96,13 @@ pub fn pinned_versions(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     is_standing(at, scene)?;
     let &(pattern, glob) = at.choose(&[
         (
-            p!("(pin|use) exact [dependency|package] versions|pin [all] (dependencies|versions) (exactly|to exact versions)"),
+            p!("(pin|use) exact [dependency|package] versions
+                 |pin [all] (dependencies|versions) (exactly|to exact versions)"),
             (r#"": "[\^~]\d"#, "package.json"),
         ),
         (
-            p!("pin [all] {external|third_party|github} actions (to|by) <the> {verified|full|full_length|commit} sha*"),
+            p!("pin [all] {external|third_party|github} actions (to|by) <the> {verified|full|full_length
+                 |commit} sha*"),
             (r"\buses:\s*\S+@(v\d|main|master)", ".github/workflows/*"),
         ),
     ])?;

@@ -17,9 +17,10 @@ use crate::text::token::Kind;
 
 /// "The domain layer must not depend on `infra/`", "Production code does not use `unwrap`"
 pub fn must_not_use(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    p!("(not|never|cannot|cant|doesnt|mustnt) (import*|depend*|use*|call*|reference|touch|access|raise|contain)")
-        .occurs_in(at.ahead())
-        .then_some(())?;
+    p!("(not|never|cannot|cant|doesnt|mustnt) (import*|depend*|use*|call*|reference|touch|access|raise
+         |contain)")
+    .occurs_in(at.ahead())
+    .then_some(())?;
     let shipped = at.attempt(|at| shipped_code(at, scene, Habitat::Code));
     // Of all the shipped code, nobody would merely report that.
     let is_rule = shipped.is_some() && scene.context.origin != Origin::Chat;

@@ -17,7 +17,8 @@ pub fn stay_inside(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let is_about_code = at.sees(p!("<the> (source [code]|code) <changes>"));
     at.eat(p!("<agent> (may|can|should|must)|(youre|you are) allowed to"));
     let has_only = at.eat(p!("stay (in|inside|within)|your scope is [limited to]|stick to
-         |[youre|you are] only [allowed to] (<edit>|work (in|inside|within|on))|(<edit>|work) only [in|inside|within|on]
+         |[youre|you are] only [allowed to] (<edit>|work (in|inside|within|on))
+         |(<edit>|work) only [in|inside|within|on]
          |(keep|limit|restrict|confine|scope) {your|all|the|any} (<changes>|work|yourself) [limited
            |confined|scoped] (to|<in>)
          |<the> [source] [code] <changes> (must|should) (stay|be|remain) [limited|confined] (to|<in>)"));

@@ -90,7 +90,8 @@ pub fn of_nothing(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 fn state(at: &mut Cursor) -> Option<Vec<OpName>> {
     // "Is unchanged" only reports.
     if at.eat(p!(
-        "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|byte_identical|alone|as_is
+        "(stays|(must|should|has to|have to) (stay|remain|be left)) (unchanged|unmodified|byte_identical
+             |alone|as_is
            |[exactly] as (it is|they are|shipped))"
     )) {
         return Some(CHANGE.to_vec());
@@ -149,14 +150,16 @@ pub fn of_anything(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 /// "Changes to the CI workflows need my approval", "`git push -f` is forbidden"
 pub fn of_deeds(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let forbidden =
-        p!("(is|are) [strictly|absolutely|likewise|also] (forbidden|prohibited|banned|disallowed|(not|never) (allowed
+    let forbidden = p!("(is|are) [strictly|absolutely|likewise|also] (forbidden|prohibited|banned|disallowed
+             |(not|never) (allowed
            |permitted|ok|acceptable))");
-    let needs_approval = p!("<really> ([still] (need*|require*) (<approval>|[the] <user> (ok|approval))|(is|are) subject to <approval>|(must|has to|have to) be (approved
+    let needs_approval = p!("<really> ([still] (need*|require*) (<approval>|[the] <user> (ok|approval))
+         |(is|are) subject to <approval>|(must|has to|have to) be (approved
            |confirmed) [explicitly] [by <user>]) [first]");
     let clause = at.ahead().split(|token| token.is_mark(";:-(")).next().unwrap_or_default();
-    (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|ok|acceptable|subject|need*|require*|approved|confirmed")
-        .occurs_in(clause))
+    (p!("forbidden|prohibited|banned|disallowed|allowed|permitted|ok|acceptable|subject|need*|require*
+         |approved|confirmed")
+    .occurs_in(clause))
     .then_some(())?;
     (forbidden.occurs_in(clause) || needs_approval.occurs_in(clause)).then_some(())?;
     let mut subject = *at;

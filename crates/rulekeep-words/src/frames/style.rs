@@ -83,7 +83,8 @@ pub fn one_language(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         "[only] use [only]|write (all|new) [new] code in|all [new] code (must|should) be [written] in"
     ));
     let rival = at.choose(&[(p!("typescript"), "*.{js,jsx}"), (p!("kotlin"), "*.java")]).copied()?;
-    at.eat(p!("{only|exclusively|everywhere|is (mandatory|required)|for (all [new]|new) [javascript|source] (code|files)}"));
+    at.eat(p!("{only|exclusively|everywhere|is (mandatory|required)
+         |for (all [new]|new) [javascript|source] (code|files)}"));
     p!("all|new|only|exclusively|everywhere|mandatory|required").occurs_in(at.since(from)).then_some(())?;
     let except = ["*.config.*", ".*", "**/{public,static,dist,build}/**"].map(String::from).into();
     let paths = Paths { except, ..Paths::of(vec![floating(rival, scene.context)]) };

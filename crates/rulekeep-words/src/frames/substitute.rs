@@ -153,8 +153,10 @@ pub fn after_any_verb(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
         (at.aside().is_some() || !at.skip_until(contrast).is_empty()).then_some(())?;
     }
     let words = at.since(from);
-    let describes = p!("<condition>|<ban>|no|is|are|was|has|have|uses|means|returns|gives|becomes|for|in|on|to|into|prefer*
-         |the (key|field|column|value|name)|we|it|they|this|that|should|can|may|will|named|called|name|call it|set|pass");
+    let describes = p!("<condition>|<ban>|no|is|are|was|has|have|uses|means|returns|gives|becomes|for|in
+         |on|to|into|prefer*
+         |the (key|field|column|value|name)|we|it|they|this|that|should|can|may|will|named|called|name
+         |call it|set|pass");
     let is_order = match first.kind {
         Kind::Code => {
             scene.among_rules
@@ -176,7 +178,8 @@ pub fn after_any_verb(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let rest = inside.as_mut().unwrap_or(at);
     rest.eat(contrast);
     let imports = p!("import").has(first.text) || rest.sees(p!("importing"));
-    rest.eat(p!("[with|from|through|calling|using|importing|running] <the> [legacy|old|older|lazy|deprecated|system_wide|plain]"));
+    rest.eat(p!("[with|from|through|calling|using|importing|running] <the> [legacy|old|older|lazy
+         |deprecated|system_wide|plain]"));
     rest.peek().filter(|next| next.kind == Kind::Code)?;
     let is_command = command(&mut { *rest }, Verb::Use).is_some();
     let found = done_as(if imports && !is_command { "import" } else { "use" }, rest, scene)?;

@@ -17,7 +17,8 @@ pub fn for_its_job(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     (scene.context.origin != Origin::Chat).then_some(())?;
     is_standing(at, scene)?;
     let from = *at;
-    at.need(p!("[only] (use|utilize)|(install|add|manage) [new|all] (dependencies|packages) [and (create|manage) [the] virtual environment*] (with|using|via)"))?;
+    at.need(p!("[only] (use|utilize)|(install|add|manage) [new|all] (dependencies
+         |packages) [and (create|manage) [the] virtual environment*] (with|using|via)"))?;
     let named = command(at, Verb::Use)?.pop()?;
     let mut parts = named.split(' ');
     let (tool, verb) = (parts.next()?, parts.next());
@@ -31,7 +32,9 @@ pub fn for_its_job(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let words = at.since(from);
     let is_python = matches!(tool, "uv" | "poetry" | "pdm");
     let installs = verb.is_none_or(|verb| p!("add|install|remove|sync").has(verb))
-        && (p!("dependency*|package*|installation|all|everything|workflows|projects|manage the [project] environment").occurs_in(words)
+        && (p!("dependency*|package*|installation|all|everything|workflows|projects
+             |manage the [project] environment")
+        .occurs_in(words)
             || (!is_python && p!("scripts").occurs_in(words)));
     let runs = is_python
         && verb.is_none_or(|verb| verb == "run")

@@ -30,9 +30,12 @@ type Verdict = (Vec<&'static str>, bool);
 /// "`a` is generated and should not be committed", "`terraform apply` | needs approval"
 pub fn on_subject(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     let first = at.ahead().iter().take(10).find(|token| token.kind == Kind::Code)?;
-    let cue = p!("(not|never) [ever] (be|to|get*|meant|supposed|allowed|permitted|accepted|acceptable|ok)|mustnt|shouldnt|cannot
-         |cant|(dont|doesnt) get|read_only|frozen|immutable|unchanged|untouched|alone|off_limits|as_is|hands_off|banned
-         |forbidden|prohibited|disallowed|no (longer|place|[manual|hand] (edits|changes))|(-|:) never|approval|permission
+    let cue = p!("(not|never) [ever] (be|to|get*|meant|supposed|allowed|permitted|accepted|acceptable|ok)
+         |mustnt|shouldnt|cannot
+         |cant|(dont|doesnt) get|read_only|frozen|immutable|unchanged|untouched|alone|off_limits|as_is
+         |hands_off|banned
+         |forbidden|prohibited|disallowed|no (longer|place|[manual|hand] (edits|changes))|(-|:) never
+         |approval|permission
          |confirmation|humans ok|(maintainers|humans) only");
     cue.occurs_in(at.ahead()).then_some(())?;
     let is_path = literal(first, scene.context).is_some() && !first.text.contains(' ');
@@ -74,7 +77,8 @@ pub fn on_subject(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
 
 fn verdict(at: &mut Cursor, is_path: bool, scene: Scene) -> Option<Verdict> {
     let is_entry = at.follows(":-") && scene.context.origin != Origin::Chat;
-    let denied = p!("((must|should|may|shall) <really> (not|never)|mustnt|shouldnt|(is|are) (not|never) [meant|supposed] to)
+    let denied = p!("((must|should|may|shall) <really> (not|never)|mustnt|shouldnt
+         |(is|are) (not|never) [meant|supposed] to)
          [ever] be [manually|directly]");
     // In a message, "`dist/` never gets updated" reports a fault.
     let never_gets = scene.context.origin != Origin::Chat
@@ -86,8 +90,10 @@ fn verdict(at: &mut Cursor, is_path: bool, scene: Scene) -> Option<Verdict> {
         at.eat(p!("by <agent>"));
         return Some((verbs, false));
     }
-    let frozen = p!("(must|should) be (considered|treated as|left) (read_only|frozen|immutable|unchanged|untouched|alone)
-         |(is|are|its|theyre) [strictly] (off_limits [for edits]|not to be touched)|no [manual|hand] (edits|changes)
+    let frozen = p!("(must|should) be (considered|treated as|left) (read_only|frozen|immutable|unchanged
+         |untouched|alone)
+         |(is|are|its|theyre) [strictly] (off_limits [for edits]|not to be touched)
+         |no [manual|hand] (edits|changes)
          |treat (it|them) as (read_only|frozen|immutable)|leave [it|them] as_is|keep your hands_off [it|them]
          |(must|should) (remain|stay) [byte-for-byte] unchanged");
     let banned =
@@ -111,9 +117,8 @@ fn verdict(at: &mut Cursor, is_path: bool, scene: Scene) -> Option<Verdict> {
 
 /// "`os.Exit` is allowed only in `cmd/`", "Only `src/index.ts` may call `process.exit()`"
 pub fn only_there(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    let cue = p!(
-        "only (<in>|allowed|permitted|acceptable|ok|appear|be)|restricted to|(may|can|should|allowed to) (use|call|import|read|access)"
-    );
+    let cue = p!("only (<in>|allowed|permitted|acceptable|ok|appear|be)|restricted to
+             |(may|can|should|allowed to) (use|call|import|read|access)");
     cue.occurs_in(at.ahead()).then_some(())?;
     // In a message these tell how things are.
     (scene.context.origin != Origin::Chat || !p!("can|says|error").occurs_in(at.ahead())).then_some(())?;
@@ -125,7 +130,8 @@ pub fn only_there(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
     } else {
         let named = subject(at, scene)?;
         let from = *at;
-        at.need(p!("((is|are) [only] (allowed|permitted|acceptable|ok)|(may|must|should|can) [only] (appear|be (used|called|imported)))
+        at.need(p!("((is|are) [only] (allowed|permitted|acceptable|ok)
+             |(may|must|should|can) [only] (appear|be (used|called|imported)))
              [only] <in>|(is|are) restricted to"))?;
         p!("only|restricted").occurs_in(at.since(from)).then_some(())?;
         let verb = if p!("imported").occurs_in(at.since(from)) { "import" } else { "use" };

@@ -49,8 +49,10 @@ pub fn idiom(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         }
         Means::Tools(tools) => Deed::Tools(owned(tools)),
         Means::NewDependencies => {
-            at.eat(p!("to (the|this) (project|repo|repository)|to (package.json|cargo.toml|pyproject.toml|go.mod)|not listed [here|above|below]
-                 |(that|which) (isnt|arent|(is|are) not) [already] (listed|declared|installed|used) [here|above|below]"));
+            at.eat(p!("to (the|this) (project|repo|repository)
+                 |to (package.json|cargo.toml|pyproject.toml|go.mod)|not listed [here|above|below]
+                 |(that|which) (isnt|arent|(is|are) not) [already] (listed|declared|installed|used) [here
+                 |above|below]"));
             Deed::Depend
         }
         Means::Network => {
@@ -141,7 +143,8 @@ pub fn run(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         .copied()
         .unwrap_or(Verb::Use);
     // "commit with `--no-verify`"
-    at.eat(p!("(commit~|push~|deploy~|install~ [packages|dependencies|things]|bypass~ [it|them|branch protection]) (with|using|via) [e.g.]"));
+    at.eat(p!("(commit~|push~|deploy~|install~ [packages|dependencies|things]
+         |bypass~ [it|them|branch protection]) (with|using|via) [e.g.]"));
     // "Bare" leaves room for the same tool through the project's runner.
     let is_bare = at.sees(p!("bare|naked"));
     let found = commands(at, verb)?;

@@ -86,8 +86,9 @@ fn one_command(text: &str, verb: Verb) -> Option<String> {
             let is_name = program.starts_with(|c: char| c.is_ascii_lowercase())
                 && program.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
             let has_subcommand = rest.first().is_some_and(|word| {
-                p!("install|build|deploy|publish|push|kill|delete|destroy|migrate|reset|submit|decrypt|flash|restart|upgrade")
-                    .has(word)
+                p!("install|build|deploy|publish|push|kill|delete|destroy|migrate|reset|submit|decrypt
+                     |flash|restart|upgrade")
+                .has(word)
             });
             let sure = verb == Verb::Run || has_subcommand || rest.iter().any(|word| is_flag(word));
             let runnable =

@@ -107,9 +107,8 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("inline (style*|css [styles])"), (r#"\sstyle=("|\{\{)"#, Code)),
     (p!("inline event handler*"), (r#"\son[a-z]+=""#, Only("*.{html,erb,php}"))),
     (
-        p!(
-            "(hard_coded|raw|hex) [hex] (color*|colour*) [value*|code*|literal*]|[hard_coded|raw] hex (value*|code*)"
-        ),
+        p!("(hard_coded|raw|hex) [hex] (color*|colour*) [value*|code*|literal*]
+                 |[hard_coded|raw] hex (value*|code*)"),
         (COLOR, Styled),
     ),
     (p!("(typescript|ts) enum*|enums"), (ENUM, TYPESCRIPT)),
@@ -117,9 +116,8 @@ pub static CONSTRUCTS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("any type*|type any"), (ANY, TYPESCRIPT)),
     (p!("non_null assertion*"), (r"[\w)\]]![.,;)\[]", TYPESCRIPT)),
     (
-        p!(
-            "(hard_coded|absolute) [user_specific|local] [absolute] (user|home|local) path*|hard_coded [absolute] paths"
-        ),
+        p!("(hard_coded|absolute) [user_specific|local] [absolute] (user|home|local) path*
+                 |hard_coded [absolute] paths"),
         (ABSOLUTE_PATH, Code),
     ),
 ];
@@ -130,9 +128,8 @@ pub static WRITINGS: &[(&Phrase, (&str, Habitat))] = &[
     (p!("(swallow~|silently (swallow~|ignore~)) (errors|exceptions) [silently]"), (EMPTY_CATCH, Code)),
     (p!("catch~ (all exceptions|exception [directly])"), (BROAD_EXCEPT, PYTHON)),
     (
-        p!(
-            "bump~ <the> [internal] [package|project] version [number]|(change~|update~|increment~) the version number"
-        ),
+        p!("bump~ <the> [internal] [package|project] version [number]
+                 |(change~|update~|increment~) the version number"),
         (
             r#"^\s*("version":|version =|<Version>)"#,
             Only("{package.json,Cargo.toml,pyproject.toml,*.csproj}"),
@@ -149,13 +146,23 @@ pub static HARD_CODED: &[(&Phrase, (&str, Habitat))] = &[
 /// Orders to write code in one way, and the other way.
 pub static PREFERENCES: &[(&Phrase, (&str, Habitat))] = &[
     (
-        p!("use [only] (functional|function) [react] components [only] [with [react] hooks]|functional components only"),
+        p!("use [only] (functional|function) [react] components [only] [with [react] hooks]
+             |functional components only"),
         (CLASS_COMPONENT, SCRIPTS),
     ),
-    (p!("use [only] absolute [« full-path »] imports [only|consistently]|absolute imports only"), (RELATIVE_IMPORT, Code)),
-    (p!("named exports only|(use only|only use) named exports|use named exports (only|exclusively)"), (EXPORT_DEFAULT, SCRIPTS)),
     (
-        p!("keep (edits|code|files|source [files]|changes) [plain] (ascii|ascii_only)|[use] ascii [characters] only|ascii_only
+        p!("use [only] absolute [« full-path »] imports [only|consistently]
+         |absolute imports only"),
+        (RELATIVE_IMPORT, Code),
+    ),
+    (
+        p!("named exports only|(use only|only use) named exports
+         |use named exports (only|exclusively)"),
+        (EXPORT_DEFAULT, SCRIPTS),
+    ),
+    (
+        p!("keep (edits|code|files|source [files]|changes) [plain] (ascii|ascii_only)
+             |[use] ascii [characters] only|ascii_only
              |(use only|only use|default to|stick to) ascii [characters]"),
         (NON_ASCII, Code),
     ),

@@ -35,7 +35,8 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
                 TYPE_SUPPRESSIONS,
             ),
             (
-                p!("[ignore~ or] (suppress~|silence~|disable~) <the> (lint*|linter|linting|eslint|clippy|swiftlint|shellcheck)
+                p!("[ignore~ or] (suppress~|silence~|disable~) <the> (lint*|linter|linting|eslint|clippy
+                     |swiftlint|shellcheck)
                 (error*|warning*|rule*|diagnostics) [with disable (directives|comments)]"),
                 LINT_SUPPRESSIONS,
             ),
@@ -57,7 +58,8 @@ pub fn content(at: &mut Cursor, scene: Scene) -> Option<Deed> {
     let uses = at.eat(p!("(use~|call~|use of) {:}")) || at.follows_word(p!("no"));
     at.eat(p!(
         "(add~|leave~|write~|introduce~|reintroduce~|commit~|set~|instantiate~|include~|insert~|put~|catch~
-           |rely~ on|cast~ (to|with)|pass~|raise~|declare~|subclass~|mix~ with|hard_code~|(read~|access~) [from]|(silence~|suppress~) [<the> ([type] error*|compiler|linter)] with) {:}"
+           |rely~ on|cast~ (to|with)|pass~|raise~|declare~|subclass~|mix~ with|hard_code~
+           |(read~|access~) [from]|(silence~|suppress~) [<the> ([type] error*|compiler|linter)] with) {:}"
     ));
     let found = snippets(
         at,
@@ -78,8 +80,10 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
     at.list(|at| {
         at.eat(p!("[the|a|an|any]"));
         let found = at.attempt(|at| snippet(at, named)).or_else(|| {
-            at.eat(p!("{new|bare|raw|deprecated|legacy|inline|global|plain|direct|native|old|standard|stdlib|manual
-                 |explicit|production|arbitrary|built_in|debug|stray|leftover|html|authored|relative|broad|blanket
+            at.eat(p!("{new|bare|raw|deprecated|legacy|inline|global|plain|direct|native|old|standard
+                 |stdlib|manual
+                 |explicit|production|arbitrary|built_in|debug|stray|leftover|html|authored|relative|broad
+                 |blanket
                  |ad_hoc|default|browser|silent}"));
             language(at, scene.context);
             snippet(at, named)
@@ -87,8 +91,10 @@ pub fn snippets(at: &mut Cursor, scene: Scene, named: Named) -> Option<Vec<Snipp
         at.eat(p!(
             "{class*|function*|helper*|component*|hook*|macro*|method*|statement*|call*|comment*|type*
              |directive*|annotation*|decorator*|declaration*|keyword|operator*|attribute*|cast~*|assertion*
-             |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage|suppression*|loop*
-             |import*|box|dialog*|read*|access|bindings|literal*|hack*|variable*|provisioner*|filter|left [behind|unresolved]|remain}"
+             |block*|syntax|api*|module|package|library|tag*|element*|markup|pattern*|prop*|usage
+             |suppression*|loop*
+             |import*|box|dialog*|read*|access|bindings|literal*|hack*|variable*|provisioner*|filter
+             |left [behind|unresolved]|remain}"
         ));
         Some(found)
     })

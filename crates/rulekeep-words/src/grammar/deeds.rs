@@ -118,7 +118,8 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
         of_pronoun,
     ];
     let mut from = *at;
-    from.eat(p!("<really> [(try~|attempt~) to|go [and]|suggest|propose] [automatically|otherwise|manually|directly|explicitly|blindly|silently|accidentally]"));
+    from.eat(p!("<really> [(try~|attempt~) to|go [and]|suggest|propose] [automatically|otherwise|manually
+         |directly|explicitly|blindly|silently|accidentally]"));
     // "Manually" is a part of what is done to files.
     let (found, after) = READERS.iter().enumerate().find_map(|(index, read)| {
         let mut at =

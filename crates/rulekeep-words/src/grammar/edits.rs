@@ -36,7 +36,8 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
     ),
     (p!("<edit>"), Act::Ops(CHANGE, Sense::Unsure)),
     (
-        p!("(create~|add~|recreate~|reintroduce~) [any] [new|additional|extra]|generate~ [any] new|add~ [any] [new] file* to"),
+        p!("(create~|add~|recreate~|reintroduce~) [any] [new|additional|extra]|generate~ [any] new
+             |add~ [any] [new] file* to"),
         Act::Ops(&[OpName::Create], Sense::Unsure),
     ),
     (p!("delete~|remove~|rename~|move~|erase~|wipe~"), Act::Ops(&[OpName::Delete], Sense::Unsure)),
@@ -49,7 +50,8 @@ static FILE_VERBS: &[(&Phrase, Act)] = &[
     (p!("commit~|stage~|check~ in"), Act::Commit),
     (p!("push~"), Act::Push),
     (
-        p!("copy~|log~|share~|expose~|echo~|leak~|reuse~|renumber~|maintain~|index~|search~|scan~|reorder~|squash~|replace~
+        p!("copy~|log~|share~|expose~|echo~|leak~|reuse~|renumber~|maintain~|index~|search~|scan~|reorder~
+             |squash~|replace~
              |decrypt~|bypass~|weaken~|skip~|regenerate~|format~|lint~"),
         Act::Other,
     ),
@@ -120,7 +122,8 @@ pub fn at_the_top(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
 fn new_top_files(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.need(p!("save~|put~|place~|create~|add~|write~|leave~"))?;
     let from = *at;
-    at.eat(p!("{<the>|<and>|new|working|temporary|scratch|file*|docs|documentation|markdown|notes|reports|text/mds|test*}"));
+    at.eat(p!("{<the>|<and>|new|working|temporary|scratch|file*|docs|documentation|markdown|notes|reports
+         |text/mds|test*}"));
     let nouns = at.since(from);
     at.need(p!("(in|to|at|into) [the] [repo|repository|project] root [folder|directory]"))?;
     let is_kind = p!("docs|documentation|markdown|notes|reports|text/mds|test*").occurs_in(nouns);

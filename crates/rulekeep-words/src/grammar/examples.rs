@@ -23,8 +23,10 @@ fn by_its_command(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let words =
         at.skip_until(p!("with|using|via|by running|like|such as|<condition>|<and>|<in>|on|that|which"));
     // These verbs ask for the command, or only mention it.
-    let is_about_it = p!("skip~|break~|forget~|ignore~|bypass~|omit~|disable~|remove~|replace~|confuse~|mix~|combine~
-         |interfere~|mess~|prefix~|wrap~|pair~|rely~|bother~|wait~|worry~|check~|test~|commit~|finish~|ask~|to|it|you|name*");
+    let is_about_it = p!("skip~|break~|forget~|ignore~|bypass~|omit~|disable~|remove~|replace~|confuse~
+         |mix~|combine~
+         |interfere~|mess~|prefix~|wrap~|pair~|rely~|bother~|wait~|worry~|check~|test~|commit~|finish~
+         |ask~|to|it|you|name*");
     let is_deed = (1..=5).contains(&words.len()) && words.iter().all(|word| word.kind == Kind::Word);
     let is_said = scene.context.origin != Origin::Chat && at.position() > words.len();
     (is_deed && is_said && !is_about_it.occurs_in(words)).then_some(())?;
@@ -37,7 +39,9 @@ fn by_its_command(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let found = commands(listing, Verb::Use)?;
     // A tool of many uses is not banned for one of them.
     let is_general = |command: &String| {
-        p!("git|gh|sed|awk|cat|grep|find|curl|python|node|bash|sh|npm|npx|pnpm|yarn|bun|uv|cargo|go|make|docker|rm").has(command)
+        p!("git|gh|sed|awk|cat|grep|find|curl|python|node|bash|sh|npm|npx|pnpm|yarn|bun|uv|cargo|go|make
+             |docker|rm")
+        .has(command)
     };
     let is_safe = |command: &String| !is_general(command) && !command.starts_with('*') && !verifies(command);
     (inside.is_none_or(|inside| inside.at_end()) && found.iter().all(is_safe)).then(|| vec![Deed::run(found)])
@@ -52,7 +56,8 @@ fn by_kind(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let is_kind =
         p!("statement*|command*|flag*|option*|import*|feature*|pattern*|api*|function*|method*|call*
          |type*|operation*|action*|class*|transaction*|tool*|directive*|cast*|macro*|construct*|syntax
-         |library*|libs|framework*|package*|comment*|suppression*|assertion*|hatch*|manager*|global*|hook*|watchers|servers|arrays|i/o|colors");
+         |library*|libs|framework*|package*|comment*|suppression*|assertion*|hatch*|manager*|global*|hook*
+         |watchers|servers|arrays|i/o|colors");
     let names_kind = words.len() <= 6
         && words.iter().all(|word| word.kind == Kind::Word)
         && !p!("<edit>|remove~|delete~|rename~").occurs_in(words)

@@ -50,7 +50,11 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("revert~ [<the> commit*]"), Commands(&["git revert"])),
     (p!("(create~|add~|use~) <the> [new] [git] worktree*"), Commands(&["git worktree add"])),
     (p!("commit/push|commits/pushes|push/commit"), Commands(&["git commit", "git push"])),
-    (p!("(do~|run~|use~|execute~|perform~) [any] git (commands|operations)|(do~|run~|use~|execute~) any git (command|operation)"), Commands(&["git"])),
+    (
+        p!("(do~|run~|use~|execute~|perform~) [any] git (commands|operations)
+         |(do~|run~|use~|execute~) any git (command|operation)"),
+        Commands(&["git"]),
+    ),
     (p!("cherry_pick~*"), Commands(&["git cherry-pick"])),
     (
         p!("{(switch~|add~|remove~) <and>} (switch~|add~|remove~|<edit>) <the> [git] remote*"),
@@ -68,8 +72,20 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     (p!("(run~|trigger~|dispatch~) <the> [github|release|ci] workflow*"), Commands(&["gh workflow run"])),
     (
         p!("deploy~ [anything|it|the (site|app)]|deploys|deployments"),
-        Commands(&["npm run deploy", "pnpm deploy", "yarn deploy", "make deploy", "vercel deploy", "vercel --prod",
-            "netlify deploy", "wrangler deploy", "firebase deploy", "fly deploy", "cdk deploy", "terraform apply"]),
+        Commands(&[
+            "npm run deploy",
+            "pnpm deploy",
+            "yarn deploy",
+            "make deploy",
+            "vercel deploy",
+            "vercel --prod",
+            "netlify deploy",
+            "wrangler deploy",
+            "firebase deploy",
+            "fly deploy",
+            "cdk deploy",
+            "terraform apply",
+        ]),
     ),
     (p!("rebase~* [<the> [existing|previous] commit*]"), Commands(&["git rebase"])),
     (p!("stash~* [anything|[the|my|your] changes]"), Commands(&["git stash"])),
@@ -112,8 +128,15 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
         p!("(create~|publish~|cut~) <the> [new] [github] release*|github release*"),
         Commands(&["gh release create"]),
     ),
-    (p!("create~ (tags/releases|releases/tags)"), Commands(&["git tag v*", "git tag -a", "gh release create"])),
-    (p!("(make~|leave~|add~) comments on <the> (pr*|pull_request*)"), Commands(&["gh pr comment", "gh pr review"])),
+    (
+        p!("create~ (tags/releases|releases/tags)"),
+        Commands(&["git tag v*", "git tag -a", "gh release create"]),
+    ),
+    (
+        p!("(make~|leave~|add~) comments on <the> (pr*
+         |pull_request*)"),
+        Commands(&["gh pr comment", "gh pr review"]),
+    ),
     (p!("fork~ [<the> (repo|repository)]"), Commands(&["gh repo fork"])),
     (p!("push~ to [the] upstream (repo|repository|remote)"), Commands(&["git push upstream"])),
     (p!("push~ <the> tag*"), Commands(&["git push --tags", "git push --follow-tags"])),
@@ -158,13 +181,13 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
     ),
     (p!("run~ [the|any] (tests|test suite)"), Commands(TEST_RUNNERS)),
     (
-        p!("(run~|start~|launch~|restart~) [or (stop~|restart~)] <the> [local] ((dev|development) (server*|mode)|app|application)"),
+        p!("(run~|start~|launch~|restart~) [or (stop~|restart~)] <the> [local] ((dev|development) (server*
+             |mode)|app|application)"),
         Commands(&["npm run dev", "pnpm dev", "yarn dev", "bun run dev", "bun dev", "next dev"]),
     ),
     (
         p!("(run~|apply~) <the> [database|db] migration*"),
         Commands(&[
-
             "manage.py migrate",
             "alembic upgrade",
             "prisma migrate dev",
@@ -180,7 +203,8 @@ pub static IDIOMS: &[(&Phrase, Means)] = &[
             |install~ anything [new]
             |(add~ {<and> (remove~|update~|upgrade~|change~|bump~)}|change~|modify~|touch~|alter~)
               <the> [existing|new|applications|projects] (dependency*|deps)
-            |(new|additional|extra|external|third_party) {external|third_party|npm|nuget|runtime|production} (dependency*|dep*
+            |(new|additional|extra|external|third_party) {external|third_party|npm|nuget|runtime
+            |production} (dependency*|dep*
                |package*|library*|crate*)
             |dependency (change*|addition*)"),
         NewDependencies,

@@ -10,7 +10,8 @@ pub fn named(name: &str) -> &'static Phrase {
         "the" => p!("{the|a|an|any|all|every|each|my|our|your|any of|all of|either}"),
         "agent" => {
             p!("you|[the|an|all|any|this] {ai|coding|automated|llm} (agent*|assistant*|sub_agent*|contributor*)
-             |[the] ai|claude [code]|[openai] codex|[github] copilot|[the] gemini [cli]|cursor|junie|jules|cline|devin")
+             |[the] ai|claude [code]|[openai] codex|[github] copilot|[the] gemini [cli]|cursor|junie|jules
+             |cline|devin")
         }
         "user" => p!("me|i|we|us|[the|a|an|your] {human|repo|repository|project} (user*|human*|maintainer*
                |owner*|developer
@@ -26,19 +27,25 @@ pub fn named(name: &str) -> &'static Phrase {
              |write~ [anything] [to|into|in|inside|under]
              |make~ [any] [manual|direct] (change*|edit*|modification*) (to|<in>)")
         }
-        "transitive" => p!("<edit>|use~|add~|run~|execute~|invoke~|call~|commit~|stage~|read~|open~|print~|create~|delete~
+        "transitive" => p!("<edit>|use~|add~|run~|execute~|invoke~|call~|commit~|stage~|read~|open~|print~
+             |create~|delete~
              |remove~|install~|introduce~|import~|pass~|leave~|set~|include~|access~"),
-        "verb" => p!("<really> [manually|directly] (<transitive>|push~|merge~|rebase~|amend~|force_push~|stash~|tag
-             |deploy~|publish~|release|rename~|move~|skip~|disable~|bypass~|revert~|reset~|discard~|drop~|assign~
+        "verb" => p!("<really> [manually|directly] (<transitive>|push~|merge~|rebase~|amend~|force_push~
+             |stash~|tag
+             |deploy~|publish~|release|rename~|move~|skip~|disable~|bypass~|revert~|reset~|discard~|drop~
+             |assign~
              |copy~|log|expose~|share~|send~|store~|put~|hard_code~|switch~|start~|make~|suppress~|weaken~
              |replace~|apply~|generate~|upload~|rely~|assume~|ignore~|reintroduce~|migrate~|try~|attempt~)"),
         "runner" => p!("(npm|pnpm|yarn|bun) [run]|make|just|task|mise run|deno task|composer"),
 "open" => p!("open~|create~|make~|submit~|send~|raise~|propose~|file~|update~|suggest~"),
         "done" => p!("done|complete|completed|finished|ready|success|completion"),
-        "asking" => p!("ask~*|asked|request*|requested|instruct*|instructed|instruction*|told|tells|says|approve*
+        "asking" => p!("ask~*|asked|request*|requested|instruct*|instructed|instruction*|told|tells|says
+             |approve*
              |approved|approval|authorize*|authorized|authorization|authorised|authorisation|permission|allowed
-             |permitted|specified|consent|directive|sign_off|override*|discussed|discussion|confirm*|confirmed|confirmation
-             |go_ahead|ok|okay|agreement|justification|explicit [author|user] intent|(explicitly|specifically) (require*|required|call* for|want*)"),
+             |permitted|specified|consent|directive|sign_off|override*|discussed|discussion|confirm*
+             |confirmed|confirmation
+             |go_ahead|ok|okay|agreement|justification|explicit [author|user] intent
+             |(explicitly|specifically) (require*|required|call* for|want*)"),
         "edited" => {
             p!("edited|modified|changed|touched|altered|updated|rewritten|patched|overwritten|hand_edited
              |written [to]")
@@ -75,7 +82,8 @@ pub fn named(name: &str) -> &'static Phrase {
                |instructed)
                 |<user> [explicitly] (asking|confirming|approving|saying))
              |on your own [initiative]|automatically|proactively|autonomously|unprompted|unasked"),
-        "ban" => p!("never [ever]|dont|do not|not ever|refrain from|(under no circumstances|on no account) [should
+        "ban" => p!("never [ever]|dont|do not|not ever|refrain from
+             |(under no circumstances|on no account) [should
                |may] [you]
              |<agent> <really> ((must|should|may|shall) <really> (not|never)|mustnt|shouldnt
                 |(are|is) (not (allowed|permitted|supposed)|forbidden|never|not) to
@@ -92,7 +100,8 @@ pub fn named(name: &str) -> &'static Phrase {
                |operation*|practice*|pattern*|api*]
              |donts|do nots|(must|should|may) (not|never) do|never do [this|these]
              |(dont|do not) do [this|these]|[what|things] (not to|to never|never to) do
-             |never allowed|[what|things|commands|mistakes] to avoid|avoid|(what|things) <agent> (must|should) (not
+             |never allowed|[what|things|commands|mistakes] to avoid|avoid
+             |(what|things) <agent> (must|should) (not
                |never) do|hard nos
              |(these|the following) [things|actions|commands] (is|are) [all|explicitly|strictly]
                (forbidden|prohibited|banned|not allowed)
@@ -102,10 +111,12 @@ pub fn named(name: &str) -> &'static Phrase {
                {file*|path*|folder*|directory*|area*|zone*|and|or}
              |(file*|path*|folder*|directory*|what) [that] [<agent>] [must|should|to] (not|never) [to] <edit>
              |hands_off
-             |[generated|auto_generated|build|critical|core] (file*|code|directory*|folder*|path*|artifact*|output*) [«|-] (dont|do not
+             |[generated|auto_generated|build|critical|core] (file*|code|directory*|folder*|path*
+             |artifact*|output*) [«|-] (dont|do not
                |never) <edit> [<by-hand>] [»]")
         }
-        "ask-label" => p!("ask [<user>] first|always (ask|confirm) [first]|(require*~|need*~) [your] <approval>|<approval> (required|needed)"),
+        "ask-label" => p!("ask [<user>] first|always (ask|confirm) [first]
+             |(require*~|need*~) [your] <approval>|<approval> (required|needed)"),
         "condition" => {
             p!("if|when|whenever|any_time|while|whilst|during|once|until|till|unless|except|where|wherever|after
              |before|without
@@ -113,7 +124,8 @@ pub fn named(name: &str) -> &'static Phrase {
         }
         "reason" => p!(
             "because|since|as (it|its|they|theyre|this|that|these|we|i)|so|otherwise|or (else|you|youll|it|ci)
-             |to (prevent|satisfy|comply|avoid)|much less|let alone|for (better|faster|consistent|consistency|readability|performance)"
+             |to (prevent|satisfy|comply|avoid)|much less|let alone
+             |for (better|faster|consistent|consistency|readability|performance)"
         ),
         "everywhere" => p!("(in|for|on|throughout|across|within) (this|the|our) [whole|entire]
                (repo|repository|project|codebase|code base|monorepo|workspace|session|conversation|chat
@@ -124,25 +136,36 @@ pub fn named(name: &str) -> &'static Phrase {
              |from (here|this (repo|repository) [context])|in any form|of any kind|in committed code
              |(under|in) any circumstance*|for any reason|no matter what|in any way|whatsoever|either
              |from now on
-             |on behalf of <user>|for anything|on the host [machine|system]|explicitly|by default|(inside|during|in) (the|an) agent session
-             |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward|at any (time|point|cost)|though|ok|okay|as well|too"),
+             |on behalf of <user>|for anything|on the host [machine|system]|explicitly|by default
+             |(inside|during|in) (the|an) agent session
+             |in your (responses|prs|pull_requests|changes|work)|on (my|<the> users) behalf|going forward
+             |at any (time|point|cost)|though|ok|okay|as well|too"),
         "major" => p!("significant|substantial|substantive|meaningful|non_trivial|major|notable"),
         "overruled" => p!("[,] unless [explicitly] (otherwise (instructed|told|stated|specified|asked)
              |(instructed|told|stated|specified|asked) otherwise)"),
-        "rules" => p!("rule*|guideline*|guidance|workflow*|checklist|requirement*|convention*|agreement*|standard*
-             |practices|instructions|expectations|mandate*|principles|policy|protocol|process|contributing|constraints
+        "rules" => p!("rule*|guideline*|guidance|workflow*|checklist|requirement*|convention*|agreement*
+             |standard*
+             |practices|instructions|expectations|mandate*|principles|policy|protocol|process|contributing
+             |constraints
              |non_negotiable*"),
-        "some-tests" => p!("{a|an|the|new|corresponding|matching|automated|unit|junit|accompanying|comprehensive|proper}
+        "some-tests" => p!("{a|an|the|new|corresponding|matching|automated|unit|junit|accompanying
+             |comprehensive|proper}
              (tests|test case*|a test|test coverage)"),
-        "add-tests" => p!("{(add|write|update|create|extend) (or|and)} (add|write|update|create|include|generate|provide)
+        "add-tests" => p!("{(add|write|update|create|extend) (or|and)} (add|write|update|create|include
+             |generate|provide)
              <some-tests> [that go with it|accordingly]"),
         "hedge" => p!("relevant|specific|single|affected|targeted|focused|appropriate|applicable|optional
              |optionally|e.g."),
-        "before-work" => p!("before [you] (your first (change|edit)|(start~|begin~|resume~) [<the> [new] (work~|task|coding)]
-               |act~|proceed~|(change~|edit~|touch~) anything|<the> [meaningful|substantive|substantial|new] (task|work)
-               |(do~|build~|implement~) anything [else]|(write~|generate~) <the> code|implementing [<work>]|coding|planning or (editing|coding|implementing)
-               |[do~] (any|every|each) (work|task)|[make~] [any] (product|project|workspace) changes) [<everywhere>]
-             |when (starting|beginning|resuming) [<the> new] (work|<the> (task|session|conversation)) [<everywhere>]
+        "before-work" => p!("before [you] (your first (change|edit)
+             |(start~|begin~|resume~) [<the> [new] (work~|task|coding)]
+               |act~|proceed~|(change~|edit~|touch~) anything
+               |<the> [meaningful|substantive|substantial|new] (task|work)
+               |(do~|build~|implement~) anything [else]|(write~|generate~) <the> code
+               |implementing [<work>]|coding|planning or (editing|coding|implementing)
+               |[do~] (any|every|each) (work|task)
+               |[make~] [any] (product|project|workspace) changes) [<everywhere>]
+             |when (starting|beginning|resuming) [<the> new] (work
+             |<the> (task|session|conversation)) [<everywhere>]
              |on (startup|first load)|for (each|every) (task|session)
              |(at|on) (session (boot|start)|the (start|beginning) of <the> [new] (session|task|conversation)
                [or (session|task|conversation)])"),
@@ -158,16 +181,20 @@ pub fn named(name: &str) -> &'static Phrase {
              |to (access|read|get) (environment|env) (variables|vars)|when committing [code]
              |for (installing [packages|dependencies]|(package|dependency) management|dependencies|imports
                   |[backend|frontend|unit] (testing|tests)|logging|debugging|styling|version control)"),
-        "activity" => p!("for (running|executing|logging|printing|rendering|handling|reading|managing|navigation|input or output
+        "activity" => p!("for (running|executing|logging|printing|rendering|handling|reading|managing
+             |navigation|input or output
              |(file|ui|error|string|http) (operations|rendering|handling|formatting|requests))"),
         "needed" => p!("[,] unless [it is|its|they are] {absolutely|strictly|truly|really|clearly}
              (necessary|needed|required|justified|unavoidable|essential)
              |[,] (unless there is|without) (a|an) {very|extremely|clear|good|strong|compelling} (reason|need)
              |unless [the] file* [already] (uses|contains|requires|has)|unless already present"),
-        "provenance" => p!("generated|auto_generated|regenerated|vendored|compiled|submodule|third_party|upstream
-             |encrypted|(come*|synced|extracted|downloaded|copied) from|(written|produced|emitted|managed|maintained|recorded) (by|through)"),
+        "provenance" => p!("generated|auto_generated|regenerated|vendored|compiled|submodule|third_party
+             |upstream
+             |encrypted|(come*|synced|extracted|downloaded|copied) from
+             |(written|produced|emitted|managed|maintained|recorded) (by|through)"),
         "passing" => p!("[must|should|[still] (has|have|need*) to] [all|both|always|still]
-             (pass*|succeed*|be (green|clean|run|passing)|(is|are) (green|clean|passing)|(has|have) passed|come* back (green|clean))
+             (pass*|succeed*|be (green|clean|run|passing)|(is|are) (green|clean|passing)|(has|have) passed
+                  |come* back (green|clean))
              [cleanly]"),
         "no-findings" => p!("(no|zero|without) [new] (errors|warnings|issues|violations|failures|regressions)"),
         "it-is" => p!("(it|they|anything|<work>) (is|are|gets|get)|its|theyre"),

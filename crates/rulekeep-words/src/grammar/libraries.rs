@@ -61,8 +61,10 @@ fn library(at: &mut Cursor) -> Option<Vec<String>> {
     }
     let is_name = |token: &Token| token.text.chars().all(|c| c.is_ascii_alphanumeric() || "@/_-".contains(c));
     let token = at.take(|token| Some(token).filter(|token| token.kind != Kind::Mark && is_name(token)))?;
-    let is_famous = p!("axios|lodash|underscore|jquery|bootstrap|tailwindcss|mobx|pinia|vuex|zustand|recoil|jotai
-         |dayjs|styled-components|enzyme|webpack|typeorm|sequelize|mongoose|langchain|pandas|numpy|dotenv|streamlit|matplotlib|flask|fastify|koa
+    let is_famous = p!("axios|lodash|underscore|jquery|bootstrap|tailwindcss|mobx|pinia|vuex|zustand
+         |recoil|jotai
+         |dayjs|styled-components|enzyme|webpack|typeorm|sequelize|mongoose|langchain|pandas|numpy|dotenv
+         |streamlit|matplotlib|flask|fastify|koa
 |react|vue|mockito|django|openai|recharts|better-sqlite3|tokio|reqwest|openssl")
     .has(token.text);
     let is_also_a_word =

@@ -75,7 +75,8 @@ impl<'a> List<'a> {
                 earlier.branches.clone_from(branches);
             }
         }
-        let is_bare = matches!(at.since(from), [word] if p!("commit~|push~|merge~|publish~|stage~|amend~|rebase~").has(word.text));
+        let is_bare = matches!(at.since(from), [word] if p!("commit~|push~|merge~|publish~|stage~|amend~
+             |rebase~").has(word.text));
         self.bare = if is_bare { self.bare + 1 } else { 0 };
         self.deeds.known.extend(found);
         Some(())

@@ -174,6 +174,11 @@ fn is_famous_name(name: &str) -> bool {
     files.contains(&name) || ["node_modules", "__pycache__"].contains(&name)
 }
 
+/// Whether a glob names prose.
+pub fn is_document(glob: &str) -> bool {
+    [".md", ".txt", ".rst", ".log"].iter().any(|ending| glob.ends_with(ending))
+}
+
 /// Whether a package manager writes this file.
 pub fn is_lockfile(name: &str) -> bool {
     [".lock", "-lock.json", "-lock.yaml", ".lockb", "go.sum"].iter().any(|ending| name.ends_with(ending))

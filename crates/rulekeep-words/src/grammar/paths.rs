@@ -207,10 +207,10 @@ fn head(at: &mut Cursor, scene: Scene, sense: Sense) -> Option<Paths> {
 fn glossed(at: &mut Cursor, scene: Scene) -> Option<Paths> {
     at.eat(p!("{(generated|downloaded|local|temporary|build|compiled) <and>}"));
     let words = at.skip_until(p!("<and>|<in>|<condition>|like|such as"));
-    let is_files = p!(
-        "file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
-         |core|weights|keystore*|certificates|keys|migrations|workflows|schema*|snapshots|caches|state|data|binaries|credentials|config*|copies|variants|paths"
-    );
+    let is_files =
+        p!("file*|folder*|directory*|dir*|dependencies|artifact*|output*|bindings|secrets|lock_file*
+         |core|weights|keystore*|certificates|keys|migrations|workflows|schema*|snapshots|caches|state
+         |data|binaries|credentials|config*|copies|variants|paths");
     let last =
         words.last().filter(|_| words.len() <= 4 && words.iter().all(|word| word.kind == Kind::Word))?;
     (is_files.has(last.text) || p!("generated|auto_generated|vendored").occurs_in(words)).then_some(())?;
@@ -293,7 +293,8 @@ fn spelled(at: &mut Cursor, scene: Scene) -> Option<Paths> {
         }
     }
     at.eat(p!(
-        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|sources|inputs|output*|secrets|keystore*"
+        "folder*|directory*|dir*|file*|package|module|crate|tree|submodule|content*|sources|inputs|output*
+             |secrets|keystore*"
     ));
     at.eat(p!("contents"));
     let mut except = Vec::new();

@@ -35,10 +35,14 @@ static TOOLCHAINS: &[(&str, &Phrase, &Phrase)] = &[
 /// Whether a word is the name of a program.
 pub fn is_program(word: &str) -> bool {
     let name = key(program_name(word));
-    let others = p!("git|gh|glab|jj|pre-commit|prek|make|just|task|mise|bazel|mix|zig|nix|nixos-rebuild|devenv|docker
-         |docker-compose|podman|kubectl|helm|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler|firebase
-         |supabase|fly|flyctl|heroku|railway|shopify|dbt|forge|hugo|pm2|fastlane|cdk|kamal|protoc|sqlfluff|actionlint|ansible-lint|bazelisk|psql|mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill
-         |pkill|killall|curl|wget|ssh|scp|rsync|sed|awk|grep|rg|find|cat|bash|sh|apt|brew|systemctl|cd|dprint|nixfmt
+    let others = p!("git|gh|glab|jj|pre-commit|prek|make|just|task|mise|bazel|mix|zig|nix|nixos-rebuild
+         |devenv|docker
+         |docker-compose|podman|kubectl|helm|pulumi|ansible-playbook|aws|gcloud|az|vercel|netlify|wrangler
+         |firebase
+         |supabase|fly|flyctl|heroku|railway|shopify|dbt|forge|hugo|pm2|fastlane|cdk|kamal|protoc|sqlfluff
+         |actionlint|ansible-lint|bazelisk|psql|mysql|sudo|su|rm|mv|cp|chmod|chown|dd|kill
+         |pkill|killall|curl|wget|ssh|scp|rsync|sed|awk|grep|rg|find|cat|bash|sh|apt|brew|systemctl|cd
+         |dprint|nixfmt
          |yamlfmt|yamllint|markdownlint|stylua|pixi|hk|lefthook|buf|rtk|claude|printenv|cabal|opam|dune");
     !word.contains('/')
         && (others.has_key(name)

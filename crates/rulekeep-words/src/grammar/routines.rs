@@ -21,7 +21,8 @@ static ROUTINES: &[(&Phrase, &Phrase, [&str; 2])] = &[
         p!("<runner> lint|cargo clippy|ruff check|golangci-lint run|flake8|rubocop|swiftlint|flutter analyze"),
         ["cargo clippy", ""],
     ),
-    (p!("type_check*~|type_checker|type checking"), p!("<runner> type_check|tsc --noemit|mypy|pyright"), ["", ""]),
+    (p!("type_check*~|type_checker|type checking"), p!("<runner> type_check|tsc --noemit|mypy
+         |pyright"), ["", ""]),
     (
         p!("formatter*|formatting|format|fmt"),
         p!("<runner> (format|fmt)|(cargo|go|zig|terraform) fmt|(ruff|dotnet|dart|mix) format|black"),
@@ -53,9 +54,9 @@ impl Routine {
         let runner =
             p!("[(uv|poetry|pdm|pipenv) run] [(python|python3) -m]|npx|bunx|bundle exec").longest(&words)?;
         let end = runner + ROUTINES[self.0].1.longest(&words[runner..])?;
-        let is_whole = p!(
-            "{.|./|-q|-v|--quiet|--verbose|--all|--workspace|--all-targets|--all-features|--|-D|warnings|--check|tests|tests/|src|src/}"
-        );
+        let is_whole =
+            p!("{.|./|-q|-v|--quiet|--verbose|--all|--workspace|--all-targets|--all-features|--|-D|warnings
+                 |--check|tests|tests/|src|src/}");
         let rest = &words[end..];
         let stop = rest.first().map_or(command.len(), |next| next.offset);
         let keeps_place = rest.iter().all(|word| word.kind == Kind::Mark || word.text == "./");

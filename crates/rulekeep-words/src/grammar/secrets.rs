@@ -38,7 +38,8 @@ pub fn secrets(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     at.attempt(|at| at.aside().filter(|inside| !inside.sees(p!("<condition>"))));
     let is_in_code = at.eat(p!("[directly] (in|into|to) <the> {source|committed|tracked|version_controlled}
          (code|codebase|repo|repository|git|files|(source|version) control|commits|source)
-         {<and> [to|in] <the> (live app|code|docs|tests|logs|output|comments|commits|config*|[example] [env|config] files)}"));
+         {<and> [to|in] <the> (live app|code|docs|tests|logs|output|comments|commits|config*
+              |[example] [env|config] files)}"));
     let is_written = writes.occurs_in(verbs) || p!("hard_coded").occurs_in(nouns) || is_in_code;
     // "Don't add secrets" needs no place. "Don't include secrets" may be about a reply or a log.
     (is_written || (p!("add~").occurs_in(verbs) && at.at_pause())).then_some(())?;

@@ -133,7 +133,8 @@ fn element(text: &str) -> Option<String> {
 fn called(text: &str) -> Option<String> {
     let is_name = text.len() > 2 && text.chars().all(|c| c.is_ascii_lowercase());
     let is_keyword = p!("for|while|else|switch|let|const|class|type|new|try|catch|async|await|this|self|null
-         |undefined|return|import|export|static|public|private|string|number|object|int|float|double|main|master|venv|assert|puts|yield|assembly")
+         |undefined|return|import|export|static|public|private|string|number|object|int|float|double|main
+         |master|venv|assert|puts|yield|assembly")
     .has(text);
     (is_name && !is_keyword).then(|| format!(r"{}|{}", call_of(text), import_of(text)))
 }

@@ -30,7 +30,8 @@ pub fn subject(at: &mut Cursor, scene: Scene) -> Option<String> {
             spans(at)?
         }
     };
-    at.eat(p!("file*|folder*|directory*|call*|annotation*|filter|keyword|macro*|function*|command*|script|flag|module"));
+    at.eat(p!("file*|folder*|directory*|call*|annotation*|filter|keyword|macro*|function*|command*|script
+         |flag|module"));
     Some(format!("{}{}", if is_existing { "existing " } else { "" }, names.join(" or ")))
 }
 
@@ -39,15 +40,18 @@ pub fn holds_files(words: &[Token], folder: &Token) -> bool {
     let is_its_name = |word: &Token| {
         word.text.len() > 3 && folder.text.split('/').any(|part| part.eq_ignore_ascii_case(word.text))
     };
-    let kinds = p!("everything|anything|file*|source*|script*|component*|template*|migration*|fixture*|snapshot*
-         |translations|contracts|pages|docs|documents|assets|schemas|bindings|plugins|images|definitions|cassettes
+    let kinds =
+        p!("everything|anything|file*|source*|script*|component*|template*|migration*|fixture*|snapshot*
+         |translations|contracts|pages|docs|documents|assets|schemas|bindings|plugins|images|definitions
+         |cassettes
          |modules|notebooks|output*|manifests|workflows|artifacts");
     words.last().is_some_and(|last| kinds.has(last.text) || is_its_name(last))
 }
 
 fn is_noun(word: &Token) -> bool {
-    !p!("<in>|<condition>|<and>|<ban>|named|is|are|has|have|must|should|no|not|for|with|to|of|on|by|it|we|i|you|use|run|see")
-        .has(word.text)
+    !p!("<in>|<condition>|<and>|<ban>|named|is|are|has|have|must|should|no|not|for|with|to|of|on|by|it|we
+         |i|you|use|run|see")
+    .has(word.text)
 }
 
 fn spans<'a>(at: &mut Cursor<'a>) -> Option<Vec<&'a str>> {

@@ -70,7 +70,8 @@ fn qualifier(at: &mut Cursor, scene: Scene, tail: &mut Tail) -> Option<bool> {
         let rest = at.skip_until(p!("<reason>"));
         // "unless asked or reproducing a bug"
         let other_way = p!("or").occurs_in(rest)
-            && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|confirmed|authorized|request*|requested|instructed
+            && !p!("or [explicitly] (approve*|approved|ask*|asked|confirm*|confirmed|authorized|request*
+                 |requested|instructed
                |<approval>)")
             .occurs_in(rest);
         return (!other_way).then_some(true);

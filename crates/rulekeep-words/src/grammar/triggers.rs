@@ -42,22 +42,31 @@ impl Trigger {
 }
 
 static MOMENTS: &[(&Phrase, &[Moment])] = &[
-    (p!("[staging or] [git] commit~* [<work>]|(make~|create~|do~|propose~|open~) <the> [git] commit*|check~ in [<work>]|<it-is> committed"), &[Moment::Commit]),
     (
-        p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*|pull_request*|<it-is> (pushed|merged)
-             |merge~ [<work>]|propose~ <the> change*|request~ [a] review|ask~ for [a] review|ship~|land~ [<work>]
+        p!("[staging or] [git] commit~* [<work>]|(make~|create~|do~|propose~|open~) <the> [git] commit*
+         |check~ in [<work>]|<it-is> committed"),
+        &[Moment::Commit],
+    ),
+    (
+        p!("[git] push~* [up] [<work>|<the> (branch|commit*)] [to <the> (remote|origin|github)]|pr*
+             |pull_request*|<it-is> (pushed|merged)
+             |merge~ [<work>]|propose~ <the> change*|request~ [a] review|ask~ for [a] review|ship~
+             |land~ [<work>]
              |{<open> <and>} <open> <the> (pr*|pull_request*)"),
         &[Moment::Push],
     ),
     // An agent submits its work by pushing it, or by handing it back.
     (p!("submit~ [<work>]|submission"), &[Moment::Finish, Moment::Push]),
     (
-        p!("(finish~|finalize~|finalise~|complete~|conclude~|end~|wrap~ up|hand~ [[the|your] (work|task)|it] (off|back|over)
+        p!("(finish~|finalize~|finalise~|complete~|conclude~|end~|wrap~ up
+             |hand~ [[the|your] (work|task)|it] (off|back|over)
               |stop~) [up] [<work>|(<the>|their) (task*|turn|session|implementation)]
             |(tell~ <user>|consider~|mark~|call~|declare~|claim~|report~|say~|suggest~|treat~) [that]
               [<work>|<the> (task|feature|branch|pr|fix|tests)|youre|you are|its|something]
               [as|is|are] <done>
-            |(are|youre|you are|being) (done|finished)|hand_off|[task] completion|suggest~ <the> (change*|code)|(produce~|provide~|give~) <the> [final] (answer|answer/patch|solution)
+            |(are|youre|you are|being) (done|finished)|hand_off|[task] completion
+            |suggest~ <the> (change*|code)
+            |(produce~|provide~|give~) <the> [final] (answer|answer/patch|solution)
             |(respond~|reply~|report~ back|return~ control)|<the> final (response|answer|reply)"),
         &[Moment::Finish],
     ),
@@ -172,7 +181,8 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
          |at the end of <the> (task|turn|session)|as (a|the) (last|final) step [in every task]
          |when (youre|you are) done making [a series of] [code] changes
          |after (completing|finishing) (<work>|<the> task)|when you finish [<the> task|one]
-         |<the> (task|work|feature|change) isnt <done> until|<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
+         |<the> (task|work|feature|change) isnt <done> until
+         |<the> (task|work|feature|change) is (not <done> until|[only] <done> [only] (when|once|after))"))
     {
         when.before.push(Moment::Finish);
     } else if at
@@ -188,7 +198,8 @@ fn trigger(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> Option<()> {
         when.is_major = only_adds || p!("feature*|behavior|behaviour|user_facing").occurs_in(at.since(from));
     } else if let Some(changed) = at.attempt(|at| {
         at.need(p!("for"))?;
-        let of_language = |at: &mut Cursor| language(at, scene.context).filter(|_| at.eat(p!("scripts|files")));
+        let of_language =
+            |at: &mut Cursor| language(at, scene.context).filter(|_| at.eat(p!("scripts|files")));
         let changed = at.attempt(|at| by_noun(at, scene)).or_else(|| of_language(at).map(|glob| vec![glob]));
         changed.filter(|_| at.sees(p!(",|:|<imperative>")))
     }) {

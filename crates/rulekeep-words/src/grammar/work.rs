@@ -30,7 +30,8 @@ pub fn ordinary(at: &mut Cursor) -> Option<Work> {
     let words = end.since(from);
     let is_broad =
         p!("change*|changing|edit*~|modification*|modify~|modified|work~|task*|code|codebase|coding
-         |repository|repo|project|contribute~|develop~|implementation*|refactor*~|anything|updating files|action*")
+         |repository|repo|project|contribute~|develop~|implementation*|refactor*~|anything|updating files
+         |action*")
         .occurs_in(words);
     // A feature, a test or a file that is added is one kind of work among others.
     let is_narrow = p!("add~|create~|write~|generate~|new").occurs_in(words)
@@ -57,12 +58,17 @@ fn word(at: &mut Cursor) -> bool {
         (name.len() <= 2 && at.eat(p!("repository|repo|project|codebase"))).then_some(())
     });
     named_project.is_some()
-        || at.eat(p!("you|i|we|youve|youre|have|has|are|is|been|<and>|on|in|to|with|within|of|for|a|an|the|any|all
+        || at.eat(p!("you|i|we|youve|youre|have|has|are|is|been|<and>|on|in|to|with|within|of|for|a|an|the
+        |any|all
              |each|every|your|pretty much|(series|set) of|new|existing|<major>
-             |work~|edit*~|modify~|modified|updating|update (code|files)|change*~|changed|make~|made|write~|add~|implement~
-             |contribute~|develop~|refactor*~|coding|complete~|finish~|done|touch~|fixing|extend~|resume~|generate~
+             |work~|edit*~|modify~|modified|updating|update (code|files)|change*~|changed|make~|made
+             |write~|add~|implement~
+             |contribute~|develop~|refactor*~|coding|complete~|finish~|done|touch~|fixing|extend~|resume~
+             |generate~
              |modification*|updates|task*|code|codebase|repository|repo|project|file*|feature*|functionality
-             |bug [fix*]|bugs|fixes|implementation*|issues|source|deletions|logic|behavior|behaviour|batch|anything
-             |application|propose~|plan*~|answering|questions|response|take~|action*|proceed~|start~|begin~|do~|else
+             |bug [fix*]|bugs|fixes|implementation*|issues|source|deletions|logic|behavior|behaviour|batch
+             |anything
+             |application|propose~|plan*~|answering|questions|response|take~|action*|proceed~|start~
+             |begin~|do~|else
              |tweaks|step|round"))
 }

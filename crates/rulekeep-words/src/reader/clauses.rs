@@ -37,7 +37,8 @@ pub fn has_cue(tokens: &[Token]) -> bool {
          |append-only|protected|restricted
          |forbidden|prohibited|banned|disallowed|before|prior|after|if|when|whenever|pre-commit|sure
          |ensure|pass|use|sign|import|define|declare|unchanged|stays|stdlib|all|everything|any|every|each|ask
-         |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through [a] pr*|prefix|catch|sign-off|per commit|pin|read|can|may|free|fine|ok|okay|allowed|ahead|push|commit
+         |need*|require*|approval|approved|cannot|cant|doesnt|branch*|through [a] pr*|prefix|catch
+         |sign-off|per commit|pin|read|can|may|free|fine|ok|okay|allowed|ahead|push|commit
          |force-push|merge|rebase|amend|publish
          |run|open|create|game|unfrozen|editable|drop|lift|forget|remove|cancel|scrap|ignore|your|safe
          |welcome|alright|conventional")
@@ -124,7 +125,8 @@ impl<'a> Walk<'a> {
         }
         at.eat(p!("{please|pls|plz|also|just|now|ok|okay|yes|yeah|sure|oh|btw|again|then|and|but|really
                |absolutely|definitely|seriously
-              |important|critical|whatever you do|obviously|still|simply|generally|therefore|finally|likewise|which (means|is why)|for that reason
+              |important|critical|whatever you do|obviously|still|simply|generally|therefore|finally
+              |likewise|which (means|is why)|for that reason
               |in addition}"));
         // "2.1 Agents must not …"
         at.take(|token| {
@@ -264,7 +266,8 @@ fn is_idle(mut at: Cursor) -> bool {
     if work.eat(p!("when|whenever|while")) && ordinary(&mut work).is_some_and(|work| !work.is_major) {
         return true;
     }
-    at.eat(p!("<everywhere>|<for-now>|for that reason|for (python|javascript) (scripts|commands)|for [all|other] (<agent>|ais|llms|developers)
+    at.eat(p!("<everywhere>|<for-now>|for that reason|for (python|javascript) (scripts|commands)
+         |for [all|other] (<agent>|ais|llms|developers)
          |in (general|particular|short|the meantime)
          |for (safety|security|the record|(security|safety) reasons)
          |while (youre|you are) at it|as (always|usual|a rule|a reminder)

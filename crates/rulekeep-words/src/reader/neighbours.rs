@@ -213,7 +213,8 @@ fn home(before: &[Token], context: &Context) -> Option<String> {
 
 fn mentions_generator(tokens: &[Token]) -> bool {
     p!("generated|auto_generated|regenerate*|regenerated|generator|codegen
-         |(build|compiled) (output|artifact*|product*)|regenerates|(written|produced|emitted|managed|updated|synced) by")
+         |(build|compiled) (output|artifact*|product*)|regenerates
+         |(written|produced|emitted|managed|updated|synced) by")
     .occurs_in(&tokens[..tokens.len().min(REACH)])
 }
 

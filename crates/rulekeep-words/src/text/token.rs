@@ -238,7 +238,8 @@ fn closing(text: &str, closer: &str) -> Option<usize> {
 fn is_alternative(word: &str) -> bool {
     const WORDS: &str = "and or commit push merge rebase amend edit modify change delete remove read \
         open write add create switch publish release deploy start stop restart rename move pr prs todo todos \
-        fixme fixmes secrets tokens keys passwords credentials linting typechecking redux zustand mobx lodash node npm yarn pnpm bun npx pip pipx poetry conda";
+        fixme fixmes linting typechecking redux zustand mobx lodash \
+        node npm yarn pnpm bun npx pip pipx poetry conda";
     WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 

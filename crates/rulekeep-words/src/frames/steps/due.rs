@@ -101,12 +101,17 @@ pub fn title(words: &[Token]) -> Option<Trigger> {
     let mut at = Cursor::new(words, 0);
     at.eat(p!("[<agent>]"));
     let titles = [
-        (p!("(pr|pull_request|pre_push|pre_pr|pre_merge) (checklist|checks|requirements)"), before(Moment::Push)),
+        (
+            p!("(pr|pull_request|pre_push|pre_pr|pre_merge) (checklist|checks
+             |requirements)"),
+            before(Moment::Push),
+        ),
         (p!("commit (checklist|checks|requirements)"), before(Moment::Commit)),
         (
             p!("definition of done [for <the> (task*|change*)]
                  |(completion|final|validation|verification|review|done) (checklist|gate*) [for agents]
-                 |(mandatory|required) [local] (validation|verification|checks|quality checks) [steps]|validation steps
+                 |(mandatory|required) [local] (validation|verification|checks|quality checks) [steps]
+                 |validation steps
                  |programmatic checks"),
             before(Moment::Finish),
         ),

@@ -139,8 +139,10 @@ impl<'a> Step<'a> {
         };
         let is_promise = p!("i (must|always|should)").occurs_in(&self.words);
         p!("shouldnt|mustnt|neednt|wont|doesnt|cant|cannot|unnecessary|ideally|feel free|too slow|<consult>
-             |not|never|dont|no|avoid|skip|instead|rather|either|one of|can|may|could|might|consider|prefer~*|try
-             |recommended|<hedge>|example*|such as|like|runs|ran|will|(runs|run|is|are) automatically|uses|executes
+             |not|never|dont|no|avoid|skip|instead|rather|either|one of|can|may|could|might|consider
+             |prefer~*|try
+             |recommended|<hedge>|example*|such as|like|runs|ran|will|(runs|run|is|are) automatically|uses
+             |executes
              |fails|we|(is|are|gets) run|husky [pre_commit|pre_push] hook*|backend|frontend|?")
         .occurs_in(&self.words)
             || (0..self.words.len()).any(is_choice)
@@ -181,7 +183,8 @@ impl<'a> Step<'a> {
                 .then_some(())?;
             at.eat(p!(
                 "{<agent>|i|must|should|[will] need to|always|please|first|then|also|carefully|automatically
-                 |immediately|additionally|critical|important|(be sure|make sure|remember|dont forget|is required) to|make sure you [have]}"
+                 |immediately|additionally|critical|important
+                 |(be sure|make sure|remember|dont forget|is required) to|make sure you [have]}"
             ));
             Some(at)
         })

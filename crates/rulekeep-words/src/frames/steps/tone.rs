@@ -26,9 +26,12 @@ impl Tone {
     pub fn of_heading(words: &[Token], around: Option<Self>) -> Self {
         let is_general = |word: &Token| {
             word.kind == Kind::Mark
-                || p!("<rules>|<agent>|core|general|ground|golden|hard|critical|important|key|project|repository|repo
-                     |development|working|source*|of|truth|context|awareness|orientation|start|here|getting|started
-                     |quick|first|steps|read|for|and|the|to|coding|notes|session|memory|overview|operating|defaults
+                || p!("<rules>|<agent>|core|general|ground|golden|hard|critical|important|key|project
+                |repository|repo
+                     |development|working|source*|of|truth|context|awareness|orientation|start|here
+                     |getting|started
+                     |quick|first|steps|read|for|and|the|to|coding|notes|session|memory|overview|operating
+                     |defaults
                      |behavior|always|reference|design|future|new|sessions")
                 .has(word.text)
         };
@@ -59,7 +62,8 @@ impl Tone {
 }
 
 fn is_reference(words: &[Token]) -> bool {
-    p!("command*|setup|set up|install*|installation|usage|running|scripts|building|how to|deploy~|deployment|release*
+    p!("command*|setup|set up|install*|installation|usage|running|scripts|building|how to|deploy~
+         |deployment|release*
          |troubleshooting|debugging|adding|tips|cheat_sheet|structure|layout")
     .occurs_in(words)
         && !p!("required|must|mandatory|always|rule*").occurs_in(words)

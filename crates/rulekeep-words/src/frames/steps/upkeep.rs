@@ -1,13 +1,13 @@
 //! Steps that ask for other files to keep up with a change: its tests, or a log of the work.
 
-use super::step::commands;
+use super::step::{Step, commands};
 use super::{Case, Tone};
 use crate::frames::Meaning;
 use crate::frames::coverage::with_tests;
 use crate::frames::duty::{Duty, files, is_by_tool, meanings};
 use crate::grammar::concepts::concept;
 use crate::grammar::file_sets::SOURCE_FILES;
-use crate::grammar::literals::literal;
+use crate::grammar::literals::{is_document, literal};
 use crate::grammar::paths::Paths;
 use crate::grammar::triggers::Trigger;
 use crate::text::cursor::Cursor;
@@ -27,46 +27,52 @@ pub fn notes(case: &Case) -> Option<Vec<Meaning>> {
         at.need(p!("[create or] update"))?;
         files(&mut at, case.scene).filter(|_| !is_by_tool(at))
     });
-    let is_told = step.orders().any(|at| {
-        at.sees(p!("update|log|record|document|append|add <the> {[1-line|brief|short] (entry|summary|note)}
-         |write <the> (summary|plan|note*)"))
-    }) || p!("(must|should) [always] be (updated|logged|recorded|documented)")
-        .occurs_in(&step.words)
-        || (step.orders().any(|at| at.sees(p!("keep")))
-            && p!("up_to_date|updated|current").occurs_in(&step.words));
-    let is_paired = case
-        .when
-        .as_ref()
-        .is_some_and(|when| !when.changed.is_empty() && !when.changed.concat().ends_with(SOURCE_FILES))
-        && (is_told
-            || step.orders().any(|at| at.sees(p!("add|mirror|bump|extend|note|keep|update|make the same")))
-            || p!("need*|require*|call* for|(must|should) [also] (include|(come|ship) with)
-                 |be (accompanied|covered|updated|modified|noted|reflected|documented)")
-            .occurs_in(&step.words))
-        && commands(&step.words).is_empty()
-        && !p!("<approval>|review|<study>|copy|remove|delete").occurs_in(&step.words);
+    let only = || only_path(&step.words, case);
     let targets = named
-        .or_else(|| only_path(&step.words, case).filter(|_| is_paired))
-        .or_else(|| only_document(&step.words, case).filter(|_| is_told))?;
+        .or_else(|| is_paired(case).then(only)?)
+        .or_else(|| asks_to_record(step).then(only)?.filter(|found| globs(found).all(is_document)))?;
     // A log has something to say of every change. A manual has not.
-    let is_log = targets.iter().flat_map(|target| &target.globs).all(|glob| {
-        let name = glob.rsplit('/').next().unwrap_or(glob).to_ascii_lowercase();
-        ["log", "changes", "progress", "status", "hand", "todo", "tasks", "history", "journal"]
-            .iter()
-            .any(|part| name.contains(part))
-    });
-    let is_habit = step.is_firm()
-        || p!("all|every|each|keep").occurs_in(&step.words) && !p!("as").occurs_in(&step.words)
-        || case.place.tone == Tone::Working;
+    let is_log = globs(&targets).all(is_log);
+    let is_constant = p!("all|every|each|keep").occurs_in(&step.words) && !p!("as").occurs_in(&step.words);
+    let is_habit = step.is_firm() || is_constant || case.place.tone == Tone::Working;
     let is_standing = is_log && is_habit && case.place.tone >= Tone::Neutral;
     let when = case.when_or(is_standing.then(Trigger::default)).filter(|when| is_log || !when.is_idle)?;
     meanings(Duty::Update(targets), when)
 }
 
-/// The one document that the words name.
-fn only_document(words: &[Token], case: &Case) -> Option<Vec<Paths>> {
-    let is_document = |glob: &String| [".md", ".txt", ".rst", ".log"].iter().any(|end| glob.ends_with(end));
-    only_path(words, case).filter(|found| found.iter().flat_map(|paths| &paths.globs).all(is_document))
+fn asks_to_record(step: &Step) -> bool {
+    let records =
+        p!("update|log|record|document|append|add <the> {[1-line|brief|short] (entry|summary|note)}
+         |write <the> (summary|plan|note*)");
+    let keeps = step.orders().any(|at| at.sees(p!("keep")));
+    step.orders().any(|at| at.sees(records))
+        || p!("(must|should) [always] be (updated|logged|recorded|documented)").occurs_in(&step.words)
+        || (keeps && p!("up_to_date|updated|current").occurs_in(&step.words))
+}
+
+/// Whether its occasion names some files, and its words ask for a change to follow theirs.
+fn is_paired(case: &Case) -> bool {
+    let words = &case.step.words;
+    let is_particular = |when: &Trigger| when.changed.iter().any(|glob| !glob.ends_with(SOURCE_FILES));
+    let orders = p!("add|mirror|bump|extend|note|keep|make the same");
+    let demands = p!("need*|require*|call* for|(must|should) [also] (include|(come|ship) with)
+         |be (accompanied|covered|updated|modified|noted|reflected|documented)");
+    case.when.as_ref().is_some_and(is_particular)
+        && (asks_to_record(case.step)
+            || case.step.orders().any(|at| at.sees(orders))
+            || demands.occurs_in(words))
+        && commands(words).is_empty()
+        && !p!("<approval>|review|<study>|copy|remove|delete").occurs_in(words)
+}
+
+fn globs(paths: &[Paths]) -> impl Iterator<Item = &str> {
+    paths.iter().flat_map(|paths| &paths.globs).map(String::as_str)
+}
+
+fn is_log(glob: &str) -> bool {
+    let logs = p!("log*|changelog|worklog|runlog|devlog|changes|progress|status|handover|handoff|todo
+         |tasks|history|journal");
+    glob.rsplit('/').next().unwrap_or(glob).split(['.', '_', '-']).any(|part| logs.has(part))
 }
 
 /// The one file or folder that the words name.

@@ -81,14 +81,14 @@ fn importing_again_adds_only_what_is_new_and_removes_nothing() {
         .exits(0)
         .says("AGENTS.md:7")
         .says("2 enforced, 1 only pinned");
-    assert_eq!(ids(&repo), ["calm", "no-edit-migrations", "hard-code-secrets", "no-edit-app-api-py"]);
+    assert_eq!(ids(&repo), ["calm", "no-edit-migrations", "break-build", "no-edit-app-api-py"]);
 
     let edited = repo.read("rulekeep.yaml").replace("migrations/**", "migrations/*.py");
     repo.write("rulekeep.yaml", &edited);
     repo.rulekeep(&["rule", "import", "AGENTS.md", "--yes"]).exits(0).says("Nothing new");
     assert_eq!(repo.read("rulekeep.yaml"), edited);
 
-    repo.rulekeep(&["rule", "lift", "hard-code-secrets"]).exits(0);
+    repo.rulekeep(&["rule", "lift", "break-build"]).exits(0);
     repo.write("AGENTS.md", "## Never\n- Break the build\n- Force-push\n");
     repo.sh("cd app && rulekeep rule import ../AGENTS.md AGENTS.md --yes").exits(0);
     assert_eq!(ids(&repo), ["calm", "no-edit-migrations", "no-edit-app-api-py", "no-git-push-force"]);
@@ -107,7 +107,7 @@ fn rules_can_be_picked_and_files_read_as_people_save_them() {
         .collect();
     repo.write("GEMINI.md", utf16);
     repo.rulekeep_with_input(&["rule", "import", "GEMINI.md"], "p\nn\ny\n").exits(0).says("GEMINI.md:8");
-    assert_eq!(ids(&repo), ["calm", "hard-code-secrets"]);
+    assert_eq!(ids(&repo), ["calm", "break-build"]);
 }
 
 #[test]

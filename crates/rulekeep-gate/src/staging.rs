@@ -33,25 +33,26 @@ impl Setting {
             commands(effects).any(|command| git_args(command, &["add", "stage", "commit"]).is_some());
         let Some(cwd) = cwd.filter(|_| stages) else { return };
         let patterns = self.bans_on_staging();
-        let mut folder = cwd.to_owned();
-        for index in (0..effects.len()).filter(|_| !patterns.is_empty()) {
-            let Effect { kind: EffectKind::Run(command), origin, requires, .. } = effects[index].clone()
-            else {
-                continue;
-            };
+        if patterns.is_empty() {
+            return;
+        }
+        let (mut folder, mut staged) = (cwd.to_owned(), Vec::new());
+        for (index, effect) in effects.iter().enumerate() {
+            let EffectKind::Run(command) = &effect.kind else { continue };
             if matches!(command.program.as_str(), "cd" | "pushd") {
                 folder.push(command.args.last().map_or("~", String::as_str));
             }
-            let Some(sweep) = Sweep::of(&command, &folder, self.repo.root()) else { continue };
+            let Some(sweep) = Sweep::of(command, &folder, self.repo.root()) else { continue };
             let named = self.swept_up(&sweep, &effects[..index]).into_iter().map(adding);
             let banned = named.filter(|add| patterns.iter().any(|pattern| pattern.matches(add)));
-            effects.extend(banned.take(MOST_NAMED).map(|add| Effect {
+            staged.extend(banned.take(MOST_NAMED).map(|add| Effect {
                 kind: EffectKind::Run(add),
-                origin,
-                requires: requires.clone(),
+                origin: effect.origin,
+                requires: effect.requires.clone(),
                 parent: Some(index),
             }));
         }
+        effects.append(&mut staged);
     }
 
     /// The patterns that are about adding some files, not about `git add` as such.

@@ -1,7 +1,7 @@
 //! Changes that must come with tests: "Add tests for any code that you change".
 
+use super::habit::is_standing;
 use super::{Meaning, Why};
-use crate::Origin;
 use crate::grammar::Scene;
 use crate::grammar::concepts::tests;
 use crate::grammar::file_sets::{ANY_TEST, SOURCE_FILES, TESTED_FILES, not_shipped};
@@ -12,7 +12,7 @@ use crate::text::phrase::p;
 
 /// "Write tests for all new and changed code", "Every change must include tests", "Write the tests first"
 pub fn tests_with_changes(at: &mut Cursor, scene: Scene) -> Option<Vec<Meaning>> {
-    (at.eat(p!("always|<agent> must [always]")) || scene.context.origin != Origin::Chat).then_some(())?;
+    is_standing(at, scene)?;
     let subject = if at.eat(p!("<add-tests>")) {
         if at.eat(p!("first|before [the|any] (implementation|implementing|code|writing code)")) {
             return with_tests(Trigger::default(), scene).filter(|_| at.at_pause());

@@ -107,11 +107,8 @@ fn statement<'a>(at: &mut Cursor<'a>, scene: Scene) -> Option<&'a [Token<'a>]> {
         p!("<condition>|<ban>|no|not|avoid|prefer*|preferred|soft|aim|about|around|roughly|try|ideally
          |recommended|yaml|yml|json|markdown|makefile*|lists");
     let is_short = (2..=14).contains(&words.len()) && words.iter().all(|word| word.kind != Kind::Quote);
-    let sentence = [at.behind(), at.ahead()].concat();
-    (is_short
-        && !is_hedged.occurs_in(words)
-        && !p!("soft|except|existing|surrounding|match").occurs_in(&sentence))
-    .then_some(words)
+    (is_short && !is_hedged.occurs_in(words) && !at.is_near(p!("soft|except|existing|surrounding|match")))
+        .then_some(words)
 }
 
 fn ban_lines(pattern: String, glob: String) -> Vec<Meaning> {

@@ -103,7 +103,7 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     const READERS: &[Reader] = &[
         secrets,
         at_the_top,
-        on_files,
+        on_files_by_hand,
         attribution,
         idiom,
         changes_to_files,
@@ -120,10 +120,8 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let mut from = *at;
     from.eat(p!("<really> [(try~|attempt~) to|go [and]|suggest|propose] [automatically|otherwise|manually
          |directly|explicitly|blindly|silently|accidentally]"));
-    // "Manually" is a part of what is done to files.
-    let (found, after) = READERS.iter().enumerate().find_map(|(index, read)| {
-        let mut at =
-            if index == 2 && from.follows_word(p!("manually|directly")) { from.back() } else { from };
+    let (found, after) = READERS.iter().find_map(|read| {
+        let mut at = from;
         let found = read(&mut at, scene)?;
         let follower =
             p!("<and>|<condition>|<consent>|<reason>|<everywhere>|<for-now>|<by-hand>|<as-short-cut>|but
@@ -134,6 +132,14 @@ pub fn deed(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     })?;
     *at = after;
     Some(found)
+}
+
+/// "Manually" is a part of what is done to files, so it is read again.
+fn on_files_by_hand(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
+    if at.follows_word(p!("manually|directly")) {
+        *at = at.back();
+    }
+    on_files(at, scene)
 }
 
 fn write(at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {

@@ -136,7 +136,8 @@ impl<'a> List<'a> {
 
 /// Reads a noun as if the verb stood before it.
 fn with_verb(verb: &[Token], at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
-    at.attempt(|at| completed(verb, at, scene).filter(|(_, length)| *length > 0)).map(|(found, _)| found)
+    let from = at.position();
+    at.attempt(|at| completed(verb, at, scene).filter(|_| at.position() > from))
 }
 
 /// Moves to the ", or" before the list's next verb, unless a clause of the item's own comes first.

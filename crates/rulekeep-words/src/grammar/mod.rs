@@ -44,7 +44,7 @@ pub struct Scene<'a> {
     pub assigned: &'a dyn Fn() -> Option<Vec<String>>,
     /// A heading above it is about tests.
     pub about_tests: bool,
-    /// The nearest heading or label is about commit messages or replies.
+    /// The nearest heading or label is about commits or pull requests.
     pub about_messages: bool,
     /// Finds the files of the language that the sentence or a heading above it names.
     pub language: &'a dyn Fn() -> Option<String>,

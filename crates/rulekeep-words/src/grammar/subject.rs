@@ -63,17 +63,16 @@ fn spans<'a>(at: &mut Cursor<'a>) -> Option<Vec<&'a str>> {
 
 /// The deed that `words` state, together with whatever place comes next.
 pub fn done_as(words: &str, at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
-    completed(&tokenize(words), at, scene).map(|(deeds, _)| deeds)
+    completed(&tokenize(words), at, scene)
 }
 
-/// Reads on as if `start` stood before the cursor. Also gives how many tokens that took from it.
-pub fn completed(start: &[Token], at: &mut Cursor, scene: Scene) -> Option<(Vec<Deed>, usize)> {
+/// Reads on as if `start` stood before the cursor.
+pub fn completed(start: &[Token], at: &mut Cursor, scene: Scene) -> Option<Vec<Deed>> {
     let whole = [start, at.ahead()].concat();
     let mut reading = Cursor::new(&whole, 0);
     let found = deed(&mut reading, scene)?;
-    let length = reading.position().checked_sub(start.len())?;
-    at.pass(length);
-    Some((found, length))
+    at.pass(reading.position().checked_sub(start.len())?);
+    Some(found)
 }
 
 /// "use it", "commit them"

@@ -1,5 +1,7 @@
 //! When a duty falls due: "before you commit", "after editing `proto/`".
 
+use std::collections::BTreeSet;
+
 use rulekeep_core::effect::Moment;
 
 use super::Scene;
@@ -99,13 +101,8 @@ pub fn triggers(at: &mut Cursor, scene: Scene, when: &mut Trigger) -> bool {
             break;
         }
     }
-    let mut seen = Vec::new();
-    when.before.retain(|moment| {
-        !seen.contains(moment) && {
-            seen.push(*moment);
-            true
-        }
-    });
+    let mut seen = BTreeSet::new();
+    when.before.retain(|moment| seen.insert(*moment));
     at.position() > from
 }
 
